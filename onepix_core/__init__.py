@@ -1,0 +1,29 @@
+"""Find the few pixels that fool an image classifier."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from onepix_core.errors import OnepixError as OnepixError
+    from onepix_core.images.reading import load_image as load_image
+    from onepix_core.models.classifier import Classifier as Classifier
+    from onepix_core.models.loading import load_model as load_model
+    from onepix_core.search.attack import attack as attack
+    from onepix_core.search.result import Result as Result
+
+# Imported on first use: PyTorch takes seconds, and `--help` and the first paint must not wait for it.
+_HOMES = {
+    "Classifier": "models.classifier",
+    "OnepixError": "errors",
+    "Result": "search.result",
+    "attack": "search.attack",
+    "load_image": "images.reading",
+    "load_model": "models.loading",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

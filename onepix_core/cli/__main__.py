@@ -1,0 +1,3 @@
+from onepix_core.cli.main import main
+
+main()

@@ -1,0 +1,101 @@
+"""`onepix attack`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from onepix_core.cli.inputs import ModelOption, open_model, prepare_output
+from onepix_core.cli.output import JsonOption, emit, progress_bar
+from onepix_core.errors import OnepixError
+from onepix_core.models.registry import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from onepix_core.search.result import Result
+
+
+def attack(
+    image: Annotated[Path, typer.Argument(help="The picture to attack.")],
+    model: ModelOption = DEFAULT_MODEL,
+    optimizer: Annotated[str, typer.Option(help="hotspot, de, pso, ga, sparse-rs or random.")] = "hotspot",
+    pixels: Annotated[int, typer.Option(help="The most edits allowed.")] = 1,
+    size: Annotated[int, typer.Option(help="The side of each edit, in pixels.")] = 1,
+    budget: Annotated[int, typer.Option(help="The most candidates to try.")] = 2000,
+    seed: int = 0,
+    label: Annotated[str | None, typer.Option(help="The true class; by default the model's answer.")] = None,
+    target: Annotated[str | None, typer.Option(help="The wrong class to reach; by default any.")] = None,
+    time_limit: Annotated[float | None, typer.Option(help="Seconds to search for.")] = None,
+    fewest: Annotated[bool, typer.Option("--fewest", help="After a success, look for fewer edits.")] = False,
+    preset: Annotated[str, typer.Option(help="The optimizer's settings: default or study.")] = "default",
+    setting: Annotated[
+        list[str] | None, typer.Option("--set", help="One optimizer setting, as population=100. Repeatable.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Write the best image found, as a PNG.")] = None,
+    save_run: Annotated[Path | None, typer.Option(help="Write the run as JSON that the app can replay.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Search for a few pixels that change the model's answer. Exits 0 whether or not the model held."""
+    from onepix_core.images.encoding import png_bytes
+    from onepix_core.images.reading import load_image
+    from onepix_core.optimizers.table import make_optimizer
+    from onepix_core.search.verdict import caveat, verdict
+
+    chosen = make_optimizer(optimizer, dict(map(_key_and_value, setting or [])), preset)
+    picture = load_image(image)
+    prepare_output(out, ".png", image)
+    prepare_output(save_run, ".json", image)
+    classifier = open_model(model)
+    from onepix_core.search.attack import attack as run
+
+    with progress_bar("Searching") as advance:
+        result = run(
+            classifier,
+            picture,
+            optimizer=chosen,
+            pixels=pixels,
+            size=size,
+            budget=budget,
+            seed=seed,
+            label=label,
+            target=target,
+            time_limit=time_limit,
+            fewest=fewest,
+            on_progress=lambda queries, _: advance(queries, budget),
+        )
+    if out:
+        out.write_bytes(png_bytes(result.image))
+    if save_run:
+        save_run.write_text(result.to_json(), encoding="utf-8")
+    edits = [f"  x={edit.x} y={edit.y} rgb={edit.r},{edit.g},{edit.b}" for edit in result.edits]
+    text = "\n".join(line for line in (verdict(result), caveat(result), *edits) if line)
+    emit(
+        as_json,
+        {"image": str(image), **_summary(result), "verdict": verdict(result), "caveat": caveat(result)},
+        text,
+    )
+
+
+def _key_and_value(setting: str) -> tuple[str, str]:
+    key, equals, value = setting.partition("=")
+    if not equals:
+        raise OnepixError(f"--set takes NAME=VALUE, such as population=100, not '{setting}'.")
+    return key.strip().replace("-", "_"), value.strip()
+
+
+def _summary(result: "Result") -> dict[str, Any]:
+    from onepix_core.search.goal import confidences
+
+    answers = {
+        when: {"label": result.labels[logits.argmax()], "confidence": float(confidences(logits).max())}
+        for when, logits in (("before", result.before), ("after", result.after))
+    }
+    return {
+        "model": result.model,
+        "optimizer": result.settings.optimizer.name,
+        **result.settings.model_dump(include={"pixels", "size", "budget", "seed"}),
+        **result.model_dump(mode="json", include={"queries", "seconds", "stop_reason", "edits"}),
+        "success": result.success,
+        "already_wrong": result.already_wrong,
+        "margin": result.margin,
+        **answers,
+    }

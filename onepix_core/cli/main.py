@@ -1,0 +1,32 @@
+"""The command's entry point."""
+
+import sys
+
+import typer
+
+from onepix_core.cli.app import app
+from onepix_core.cli.attack import attack
+from onepix_core.cli.models import models
+from onepix_core.cli.predict import predict
+from onepix_core.cli.train import train
+from onepix_core.errors import OnepixError
+
+commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (app, attack, predict, models, train):
+    commands.command()(command)
+
+
+@commands.callback(invoke_without_command=True)
+def default(context: typer.Context) -> None:
+    """Find the few pixels that fool an image classifier. With no command, open the app."""
+    if context.invoked_subcommand is None:
+        app()
+
+
+def main() -> None:
+    try:
+        commands(prog_name="onepix")
+    except OnepixError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.strerror or error}" + (f": '{error.filename}'." if error.filename else "."))

@@ -1,0 +1,66 @@
+"""Saliency maps. They read the model's weights or gradients (white-box), which the attacks do not."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from onepix_core.arrays import Floats, Pixels
+from onepix_core.errors import OnepixError, unknown
+from onepix_core.explain.methods import METHODS
+from onepix_core.models.classifier import Classifier
+from onepix_core.models.network import copy_module
+
+Progress = Callable[[int, int], None]
+warnings.filterwarnings("ignore", "Setting backward hooks on ReLU activations", module="captum")
+
+
+def available_methods(model: Classifier) -> list[str]:
+    """Guided backpropagation is left out where it would silently equal the plain gradient."""
+    if model.network is None:
+        return []
+    has_relu = any(isinstance(module, nn.ReLU) for module in model.network.modules())
+    return [name for name in METHODS if has_relu or name != "guided-backprop"]
+
+
+def saliency(
+    model: Classifier,
+    images: Pixels,
+    class_index: int,
+    method: str = "gradient",
+    on_progress: Progress | None = None,
+) -> Floats:
+    """Maps (n, h, w), none below zero, for `images` (n, h, w, 3) at the model's input size."""
+    if method not in METHODS:
+        raise unknown("saliency method", method, METHODS)
+    if model.network is None or method not in available_methods(model):
+        raise OnepixError(f"{METHODS[method].title} means nothing for {model.name}; choose another method.")
+    done, total = 0, len(images) * METHODS[method].passes
+
+    def advance(count: int) -> None:
+        nonlocal done
+        if on_progress:
+            on_progress(min(done, total), total)
+        done += count
+
+    maps = []
+    for image in images:
+        # Hooks on a model that another thread is using would corrupt both, so each map has its own copy.
+        score = _LogOdds(copy_module(model.network, share_weights=True), class_index, advance)
+        normalised = model.network.normalise(image[None]).contiguous().requires_grad_()
+        maps.append(METHODS[method].attribute(score, normalised).detach().numpy())
+    return np.stack(maps)
+
+
+class _LogOdds(nn.Module):
+    def __init__(self, network: nn.Module, class_index: int, on_pass: Callable[[int], None]) -> None:
+        super().__init__()
+        self.network, self.class_index, self.on_pass = network, class_index, on_pass
+
+    def forward(self, images: Tensor) -> Tensor:
+        self.on_pass(len(images))
+        logits: Tensor = self.network(images)
+        others = logits.index_fill(1, torch.tensor([self.class_index]), -torch.inf)
+        return logits[:, self.class_index] - others.logsumexp(dim=1)

@@ -1,0 +1,126 @@
+"""A classifier: 8-bit images in, scores out. It owns its input size, normalisation and labels."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+import torch
+from scipy.special import softmax
+from torch import Tensor, nn
+
+from onepix_core.arrays import Floats, Pixels
+from onepix_core.errors import OnepixError, unknown
+from onepix_core.images.fitting import Fit, as_pixels
+from onepix_core.models.network import Network, copy_module
+from onepix_core.models.outputs import OutputReader
+
+Outputs = Literal["logits", "probabilities"]
+_PREDICT_BATCH_PIXELS = 16 * 224 * 224  # bounds the memory that predict() needs
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Classifier:
+    """Build one with `load_model`, `from_module` or `from_function`."""
+
+    name: str
+    labels: tuple[str, ...]
+    fit: Fit
+    forward: Callable[[Pixels], Any]
+    reader: OutputReader
+    network: Network | None = None
+    """None for a plain function, which has no weights or gradients to read."""
+
+    @classmethod
+    def from_module(
+        cls,
+        module: nn.Module,
+        *,
+        input_size: int | tuple[int, int],
+        labels: Sequence[str],
+        mean: Sequence[float] = (0, 0, 0),
+        std: Sequence[float] = (1, 1, 1),
+        outputs: Outputs = "logits",
+        name: str = "custom",
+    ) -> Self:
+        """Wrap a copy of `module`, which takes `(pixels / 255 - mean) / std` as (n, 3, h, w)."""
+        network = Network(copy_module(module), mean, std, OutputReader(len(labels), outputs))
+        return cls.from_network(network, name=name, labels=labels, fit=Fit(_height_width(input_size)))
+
+    @classmethod
+    def from_function(
+        cls,
+        function: Callable[[Pixels], Any],
+        *,
+        input_size: int | tuple[int, int],
+        labels: Sequence[str],
+        outputs: Outputs = "logits",
+        name: str = "custom",
+    ) -> Self:
+        """Wrap `function`, which maps uint8 (n, h, w, 3) to scores (n, classes)."""
+
+        def forward(images: Pixels) -> Any:
+            return function(images.copy())  # a function that works in place must not spoil the attack's image
+
+        reader = OutputReader(len(labels), outputs)
+        return cls(name, tuple(map(str, labels)), Fit(_height_width(input_size)), forward, reader)
+
+    @classmethod
+    def from_network(cls, network: Network, *, name: str, labels: Sequence[str], fit: Fit) -> Self:
+        def forward(images: Pixels) -> Tensor:
+            with torch.inference_mode():
+                scores: Tensor = network.body(network.normalise(images).contiguous())
+            return scores
+
+        return cls(name, tuple(map(str, labels)), fit, forward, network.reader, network)
+
+    @property
+    def input_size(self) -> tuple[int, int]:
+        return self.fit.size
+
+    def logits(self, images: Pixels) -> Floats:
+        """The plain pass that decides success: uint8 (n, h, w, 3) at the input size to (n, classes)."""
+        return self.reader.checked_logits(self.forward(images), len(images))
+
+    def predict(self, images: Pixels | Sequence[Pixels]) -> Floats:
+        """Probabilities (n, classes) for uint8 images (n, h, w, 3), fitted to the input size if need be."""
+        if isinstance(images, np.ndarray):
+            as_pixels(images, dimensions=4)
+        step = max(1, _PREDICT_BATCH_PIXELS // (self.input_size[0] * self.input_size[1]))
+        parts: list[Floats] = [np.empty((0, len(self.labels)))]
+        for start in range(0, len(images), step):
+            parts.append(self.logits(np.stack([self.fit(image) for image in images[start : start + step]])))
+        logits = np.concatenate(parts)
+        self.reader.refuse_mislabelled(logits)
+        probabilities: Floats = softmax(logits, axis=1)
+        return probabilities
+
+    def class_index(self, name: str | int) -> int:
+        """The class with this name, in any letter case, or with this index."""
+        if isinstance(name, str):
+            exact = [i for i, label in enumerate(self.labels) if label == name]
+            matches = exact or [i for i, label in enumerate(self.labels) if _plain(label) == _plain(name)]
+            if len(matches) > 1:
+                raise OnepixError(f"Several classes are called '{name}'; give its index, one of {matches}.")
+            if matches:
+                return matches[0]
+            if not name.strip().isdecimal():
+                raise unknown("class", name, self.labels)
+        if not 0 <= int(name) < len(self.labels):
+            raise OnepixError(f"There is no class {name}; indices run from 0 to {len(self.labels) - 1}.")
+        return int(name)
+
+    def __repr__(self) -> str:
+        return f"Classifier({self.name!r}, input_size={self.input_size}, {len(self.labels)} classes)"
+
+
+def _plain(label: str) -> str:
+    return label.replace("_", " ").strip().casefold()
+
+
+def _height_width(input_size: int | tuple[int, int]) -> tuple[int, int]:
+    sides = np.ravel(input_size).tolist()
+    if len(sides) not in (1, 2) or not all(isinstance(side, Integral) and int(side) > 0 for side in sides):
+        raise OnepixError(f"input_size must be a side or (height, width) in pixels, not {input_size!r}.")
+    return sides[0], sides[-1]

@@ -1,0 +1,67 @@
+"""Fetch pretrained weights once, with progress. A cached copy is used without asking the network."""
+
+import hashlib
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from onepix_core.errors import OnepixError
+from onepix_core.paths import cache_folder
+
+Progress = Callable[[int, int], None]
+_HUB_FILE = "model.safetensors"
+
+
+def from_hub(repository: str, name: str, on_progress: Progress | None) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from tqdm import tqdm
+
+    class Reporter(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            options.pop("name", None)
+            super().__init__(*args, **options | {"disable": False, "file": io.StringIO()})
+
+        def display(self, *_: Any, **__: Any) -> None:
+            if on_progress and self.total:
+                on_progress(int(self.n), int(self.total))
+
+    cached = try_to_load_from_cache(repository, _HUB_FILE)
+    if isinstance(cached, str):
+        return Path(cached)
+    try:
+        return Path(hf_hub_download(repository, _HUB_FILE, tqdm_class=Reporter))
+    except Exception as error:  # the client's errors come from several HTTP libraries and share no base
+        raise _failed(name) from error
+
+
+def from_url(url: str, name: str, on_progress: Progress | None) -> Path:
+    """For torchvision's files, whose names end in the start of their SHA-256."""
+    import requests
+
+    path = cache_folder() / url.rpartition("/")[2]
+    if path.exists():
+        return path
+    content = bytearray()
+    try:
+        with requests.get(url, stream=True, timeout=15) as response:
+            response.raise_for_status()
+            total = int(response.headers.get("Content-Length", 0))
+            for chunk in response.iter_content(2**20):
+                content += chunk
+                if on_progress and total:
+                    on_progress(len(content), total)
+    except requests.RequestException as error:
+        raise _failed(name) from error
+    if not hashlib.sha256(content).hexdigest().startswith(path.stem.rpartition("-")[2]):
+        raise _failed(name)
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(content)
+    return partial.replace(path)
+
+
+def _failed(name: str) -> OnepixError:
+    return OnepixError(
+        f"The weights of {name} could not be downloaded; check the connection and try again, "
+        "or use cifar-cnn, which needs no network."
+    )

@@ -1,0 +1,58 @@
+"""`load_model`: from a name or a folder to a classifier."""
+
+import os
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from onepix_core.errors import OnepixError, unknown
+from onepix_core.models.card import WEIGHTS_FILE, Card
+from onepix_core.models.cifar_cnn import cifar_cnn
+from onepix_core.models.classifier import Classifier
+from onepix_core.models.download import Progress
+from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX
+from onepix_core.paths import ASSETS
+
+
+def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, *, on_progress: Progress | None = None) -> Classifier:
+    """Load a built-in model, `timm:NAME` or a model folder. `on_progress(bytes, total)` follows a download."""
+    name = os.fspath(name)
+    short_name = next((key for key in MODELS if _letters(key) == _letters(name)), None)
+    folder = Path(name).expanduser()
+    if short_name and (name == short_name or not folder.is_dir()):
+        record = MODELS[short_name]
+        if record.source == "bundled":
+            return _load_folder(ASSETS / "models" / record.weights, short_name)
+        return _load_pretrained(record.source, record.weights, short_name, on_progress)
+    if name.startswith(TIMM_PREFIX):
+        return _load_pretrained("timm", name.removeprefix(TIMM_PREFIX), name, on_progress)
+    if name and folder.is_dir():
+        return _load_folder(folder, folder.resolve().name + "/")  # the slash keeps it apart from built-in names
+    raise unknown("model", name, [*MODELS, f"{TIMM_PREFIX}NAME", "or a model folder"])
+
+
+def _letters(name: str) -> str:
+    """So that "ResNet-18" and "inception_v3" work as people type them."""
+    return name.lower().replace("-", "").replace("_", "").replace(" ", "")
+
+
+def _load_pretrained(source: str, weights: str, name: str, on_progress: Progress | None) -> Classifier:
+    from onepix_core.models import (
+        pretrained,
+    )  # timm takes seconds to import, and the bundled model needs none
+
+    load = pretrained.load_timm if source == "timm" else pretrained.load_torchvision
+    return load(weights, name, on_progress)
+
+
+def _load_folder(folder: Path, name: str) -> Classifier:
+    card = Card.read(folder)
+    body = cifar_cnn(len(card.labels))
+    try:
+        body.load_state_dict(load_file(folder / WEIGHTS_FILE))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise OnepixError(f"'{folder / WEIGHTS_FILE}' is missing, damaged or does not fit its card.") from error
+    return Classifier.from_module(
+        body, input_size=card.input_size, labels=card.labels, mean=card.mean, std=card.std, name=name
+    )

@@ -1,0 +1,50 @@
+"""ImageNet models from timm and torchvision, with the preprocessing that their weights were made for."""
+
+import timm
+import torch
+import torchvision
+from timm.data.imagenet_info import ImageNetInfo, infer_imagenet_subset
+from torch import nn
+
+from onepix_core.errors import OnepixError, unknown
+from onepix_core.images.fitting import Fit
+from onepix_core.models import download
+from onepix_core.models.classifier import Classifier
+from onepix_core.models.network import Network
+from onepix_core.models.outputs import OutputReader
+
+
+def load_timm(weights: str, name: str, on_progress: download.Progress | None) -> Classifier:
+    known = timm.list_pretrained()
+    if weights not in known and weights not in {tagged.partition(".")[0] for tagged in known}:
+        raise unknown("pretrained timm model", weights, known)
+    record = timm.get_pretrained_cfg(weights)
+    if record is None or not record.hf_hub_id or not infer_imagenet_subset(record.to_dict()):
+        raise OnepixError(f"{name} has no ImageNet classifier on the model hub, so there is no answer to change.")
+    file = download.from_hub(record.hf_hub_id, name, on_progress)
+    return timm_classifier(timm.create_model(weights, pretrained=True, pretrained_cfg_overlay={"file": file}), name)
+
+
+def timm_classifier(body: nn.Module, name: str) -> Classifier:
+    record = vars(body)["pretrained_cfg"]
+    info = ImageNetInfo(infer_imagenet_subset(record) or "")
+    labels = [info.index_to_description(index).partition(",")[0] for index in range(info.num_classes())]
+    fit = Fit(record["input_size"][1:], record["crop_pct"], record["interpolation"], record["crop_mode"] == "squash")
+    network = Network(body, record["mean"], record["std"], OutputReader(len(labels)))
+    return Classifier.from_network(network, name=name, labels=labels, fit=fit)
+
+
+def load_torchvision(architecture: str, name: str, on_progress: download.Progress | None) -> Classifier:
+    record = torchvision.models.get_model_weights(architecture).DEFAULT
+    body = torchvision.models.get_model(architecture)
+    body.load_state_dict(torch.load(download.from_url(record.url, name, on_progress), weights_only=True))
+    return torchvision_classifier(body, architecture, name)
+
+
+def torchvision_classifier(body: nn.Module, architecture: str, name: str) -> Classifier:
+    record = torchvision.models.get_model_weights(architecture).DEFAULT
+    steps, labels = record.transforms(), record.meta["categories"]
+    side = steps.crop_size[0]
+    fit = Fit((side, side), side / steps.resize_size[0], steps.interpolation.value)
+    network = Network(body, steps.mean, steps.std, OutputReader(len(labels)))
+    return Classifier.from_network(network, name=name, labels=labels, fit=fit)

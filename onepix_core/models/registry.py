@@ -1,0 +1,34 @@
+"""The models that have a short name. Input size, normalisation and labels come from their weights' records."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+DEFAULT_MODEL = "cifar-cnn"
+TIMM_PREFIX = "timm:"
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    title: str
+    source: Literal["bundled", "timm", "torchvision"]
+    weights: str
+    """A folder in assets/models, a timm name, or a torchvision architecture."""
+    download_mb: int = 0
+
+    @property
+    def data(self) -> str:
+        return "CIFAR-10" if self.source == "bundled" else "ImageNet"
+
+
+MODELS = {
+    "cifar-cnn": ModelRecord("Small CNN", "bundled", "cifar-cnn"),
+    "alexnet": ModelRecord("AlexNet", "torchvision", "alexnet", 244),
+    "inception-v3": ModelRecord("Inception v3", "timm", "inception_v3.tv_in1k", 96),
+    "resnet18": ModelRecord("ResNet-18", "timm", "resnet18.tv_in1k", 47),
+    "resnet50": ModelRecord("ResNet-50", "timm", "resnet50.a1_in1k", 102),
+    "resnet152": ModelRecord("ResNet-152", "timm", "resnet152.tv2_in1k", 242),
+    "efficientnet-b0": ModelRecord("EfficientNet-B0", "timm", "efficientnet_b0.ra_in1k", 21),
+    "efficientnet-b7": ModelRecord("EfficientNet-B7", "timm", "tf_efficientnet_b7.ra_in1k", 267),
+    "mobilenet-v3": ModelRecord("MobileNetV3", "timm", "mobilenetv3_small_100.lamb_in1k", 10),
+    "vit-b16": ModelRecord("ViT-B/16", "timm", "vit_base_patch16_224.augreg2_in21k_ft_in1k", 346),
+}

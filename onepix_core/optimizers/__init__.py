@@ -1,0 +1,1 @@
+"""One file an optimizer; `table.py` lists them."""

@@ -1,0 +1,39 @@
+"""An optimizer is its settings, plus a loop that asks the objective for margins until the objective ends it."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from onepix_core.errors import OnepixError
+from onepix_core.search.objective import Objective
+
+
+class CheckedSettings(BaseModel):
+    """Settings whose first mistake is reported in one sentence."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            if isinstance(cause := problem.get("ctx", {}).get("error"), OnepixError):
+                raise cause from None
+            rule = problem["msg"].removeprefix("Input ")
+            raise OnepixError(f"{problem['loc'][0]} {rule}, not {problem['input']!r}.") from None
+
+
+class Optimizer(CheckedSettings):
+    name: str
+    title: ClassVar[str]
+    explanation: ClassVar[str]
+    """Two plain sentences."""
+    study_preset: ClassVar[dict[str, Any]] = {}
+    """The settings of the study that this project repeats, if it ran this optimizer."""
+
+    @abstractmethod
+    def search(self, objective: Objective, rng: np.random.Generator) -> None:
+        """Raise the margin. Return only when nothing is left to try."""

@@ -1,0 +1,1 @@
+"""Edits in, logits out."""

@@ -1,0 +1,1 @@
+"""Goal, budget, history and result of an attack."""

@@ -1,0 +1,131 @@
+"""`attack`: search for the edits that change a model's answer."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from threading import Event
+
+import numpy as np
+
+from onepix_core.arrays import Floats, Pixels
+from onepix_core.errors import OnepixError
+from onepix_core.models.classifier import Classifier
+from onepix_core.optimizers.base import Optimizer
+from onepix_core.optimizers.table import make_optimizer
+from onepix_core.scoring.edits import paint
+from onepix_core.scoring.scorer import Scorer
+from onepix_core.search.goal import Goal
+from onepix_core.search.history import Frame
+from onepix_core.search.objective import Limits, Objective, Scored, SearchOver, StopReason
+from onepix_core.search.result import Edit, Result
+from onepix_core.search.settings import DEFAULT_BUDGET, DEFAULT_OPTIMIZER, Settings
+from onepix_core.search.space import Space
+
+
+def attack(
+    model: Classifier,
+    image: Pixels,
+    *,
+    optimizer: str | Optimizer = DEFAULT_OPTIMIZER,
+    pixels: int = 1,
+    size: int = 1,
+    budget: int = DEFAULT_BUDGET,
+    seed: int = 0,
+    label: str | int | None = None,
+    target: str | int | None = None,
+    time_limit: float | None = None,
+    fewest: bool = False,
+    stop: Event | None = None,
+    on_progress: Callable[[int, tuple[Frame, ...]], None] | None = None,
+) -> Result:
+    """Look for up to `pixels` squares of side `size` that make `model` wrong about `image`.
+
+    `label` is the true class (by default the model's clean answer) and `target` the wrong class to reach.
+    At most `budget` candidates are scored, for at most `time_limit` seconds, or until `stop` is set.
+    With `fewest`, a success is followed by searches for fewer edits, out of the same budget.
+    `on_progress(queries, frames)` is called as the search goes.
+    """
+    settings = Settings(
+        optimizer=make_optimizer(optimizer) if isinstance(optimizer, str) else optimizer,
+        pixels=pixels,
+        size=size,
+        budget=budget,
+        seed=seed,
+        time_limit=time_limit,
+        fewest=fewest,
+    )
+    original = model.fit(image).copy()
+    height, width = model.input_size
+    if settings.size > min(height, width):
+        raise OnepixError(f"A square of {size}×{size} does not fit in the model's {width}×{height} image.")
+    before = model.logits(original[None])[0]
+    model.reader.refuse_mislabelled(before[None])
+    goal = choose_goal(model, before, label, target)
+
+    space = Space(height - settings.size + 1, width - settings.size + 1, settings.pixels, settings.size)
+    limits = Limits(settings.budget, settings.time_limit, stop)
+    objective = Objective(Scorer(model, original, settings.size), original, before, goal, space, limits, on_progress)
+    reason: StopReason = "already-wrong"
+    if before[goal.true_class] == before.max():
+        rng = np.random.default_rng(settings.seed)
+        reason = _until_over(lambda: settings.optimizer.search(objective, rng))
+        if settings.fewest and reason == "success":
+            reason = _use_fewer(objective, settings.optimizer, rng)
+
+    edits = _without_repeats(objective.best)
+    after = model.logits(paint(original, np.array([edits]), settings.size))[0] if edits else before
+    return Result(
+        model=model.name,
+        labels=model.labels,
+        settings=settings,
+        goal=goal,
+        labelled=label is not None,
+        original=original,
+        edits=edits,
+        before=before,
+        after=after,
+        queries=objective.queries,
+        seconds=objective.seconds,
+        stop_reason=reason,
+        frames=objective.history.frames,
+    )
+
+
+def choose_goal(model: Classifier, clean: Floats, label: str | int | None, target: str | int | None) -> Goal:
+    true_class = int(clean.argmax()) if label is None else model.class_index(label)
+    target_class = None if target is None else model.class_index(target)
+    if target_class == true_class:
+        raise OnepixError(f"The target must be a wrong class, but '{model.labels[true_class]}' is the true one.")
+    return Goal(true_class=true_class, target=target_class)
+
+
+def _until_over(search: Callable[[], object]) -> StopReason:
+    try:
+        search()
+    except SearchOver as over:
+        return over.reason
+    return "exhausted"
+
+
+def _use_fewer(objective: Objective, optimizer: Optimizer, rng: np.random.Generator) -> StopReason:
+    """Drop one edit at a time, searching afresh when none can simply be left out. Keeps the last success."""
+
+    def search_below(edits: list[Edit]) -> None:
+        objective(np.array([edits[:index] + edits[index + 1 :] for index in range(len(edits))]))
+        optimizer.search(objective, rng)
+
+    reason: StopReason = "success"
+    while reason == "success" and len(edits := _without_repeats(objective.best)) > 1:
+        winner = objective.best
+        objective.space = replace(objective.space, pixels=len(edits) - 1)
+        objective.forget_best()
+        reason = objective.limit_reached() or _until_over(lambda: search_below(edits))
+        if reason != "success":
+            objective.best = winner
+            objective.record(winner.edits[None], np.array([winner.margin]))
+    return reason
+
+
+def _without_repeats(best: Scored) -> list[Edit]:
+    """Of several edits at one place only the last shows."""
+    last_at = {(x, y): index for index, (x, y, *_) in enumerate(best.edits.tolist())}
+    return [Edit(*best.edits[index].tolist()) for index in sorted(last_at.values())]

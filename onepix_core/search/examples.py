@@ -1,0 +1,33 @@
+"""Suggested attacks, one a model. They were picked because they succeed; scripts/make_examples.py says how."""
+
+from functools import cache
+
+from pydantic import BaseModel, TypeAdapter
+
+from onepix_core.paths import ASSETS
+from onepix_core.search.result import Result
+
+EXAMPLES_FILE = ASSETS / "examples.json"
+OPENING_RUN_FILE = ASSETS / "opening-run.json"
+
+
+class Example(BaseModel, frozen=True):
+    sample: str
+    optimizer: str
+    pixels: int
+    size: int
+    budget: int
+    seed: int
+
+
+EXAMPLE_TABLE = TypeAdapter(dict[str, Example])
+
+
+@cache
+def examples() -> dict[str, Example]:
+    return EXAMPLE_TABLE.validate_json(EXAMPLES_FILE.read_bytes())
+
+
+@cache
+def opening_run() -> Result:
+    return Result.from_json(OPENING_RUN_FILE.read_bytes())

@@ -1,0 +1,34 @@
+"""What the attacker wants, as one number to raise."""
+
+import numpy as np
+from pydantic import BaseModel, NonNegativeInt
+
+from onepix_core.arrays import Floats
+
+
+class Goal(BaseModel, frozen=True):
+    true_class: NonNegativeInt
+    target: NonNegativeInt | None = None
+
+    def margins(self, logits: Floats) -> Floats:
+        """The logarithm of the fitness `f = p_a / p_t` for logits (..., classes); above 0 is success.
+
+        With a target, `f` is the target's confidence over the best other class's.
+        """
+        pivot = self.true_class if self.target is None else self.target
+        others = logits.copy()
+        others[..., pivot] = -np.inf
+        lead: Floats = others.max(axis=-1) - logits[..., pivot]
+        return lead if self.target is None else -lead
+
+    def rival(self, logits: Floats) -> int:
+        """The class that the attack is pushing up."""
+        if self.target is not None:
+            return self.target
+        return next(int(index) for index in np.argsort(-logits, kind="stable") if index != self.true_class)
+
+
+def confidences(logits: Floats) -> Floats:
+    weights = np.exp(logits - logits.max())
+    shares: Floats = weights / weights.sum()
+    return shares

@@ -1,0 +1,93 @@
+"""The outcome of an attack, which is also the run file."""
+
+import json
+from functools import cached_property
+from typing import Annotated, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, ValidationError, model_validator
+
+from onepix_core.arrays import Pixels
+from onepix_core.errors import OnepixError
+from onepix_core.scoring.edits import paint
+from onepix_core.search.goal import Goal
+from onepix_core.search.history import MAX_FRAMES, Frame
+from onepix_core.search.objective import StopReason
+from onepix_core.search.settings import Settings
+from onepix_core.search.stored_arrays import Logits, Picture
+
+Byte = Annotated[int, Field(ge=0, le=255)]
+
+
+class Edit(NamedTuple):
+    x: NonNegativeInt
+    y: NonNegativeInt
+    r: Byte
+    g: Byte
+    b: Byte
+
+
+class Result(BaseModel, frozen=True):
+    format: Literal["onepix-run"] = "onepix-run"
+    version: Literal[1] = 1
+    model: str
+    labels: Annotated[tuple[str, ...], Field(repr=False, min_length=2)]
+    settings: Settings
+    goal: Goal
+    labelled: bool
+    """Whether the true class was given, rather than taken from the model's clean answer."""
+    original: Annotated[Picture, Field(repr=False)]
+    edits: list[Edit]
+    """The success, or else the closest attempt."""
+    before: Annotated[Logits, Field(repr=False)]
+    after: Annotated[Logits, Field(repr=False)]
+    """Logits from a plain float32 pass of the untouched model over `image`."""
+    queries: NonNegativeInt
+    seconds: FiniteFloat
+    stop_reason: StopReason
+    frames: Annotated[tuple[Frame, ...], Field(repr=False, min_length=1, max_length=MAX_FRAMES)]
+
+    @cached_property
+    def image(self) -> Pixels:
+        image: Pixels = paint(self.original, np.array(self.edits, np.int64).reshape(1, -1, 5), self.settings.size)[0]
+        return image
+
+    @property
+    def already_wrong(self) -> bool:
+        return self.stop_reason == "already-wrong"
+
+    @property
+    def margin(self) -> float:
+        return float(self.goal.margins(self.after))
+
+    @property
+    def success(self) -> bool:
+        return self.margin > 0 and not self.already_wrong
+
+    @property
+    def changed_pixels(self) -> int:
+        return int((self.image != self.original).any(axis=2).sum())
+
+    def to_json(self) -> str:
+        return self.model_dump_json()
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        try:
+            return cls.model_validate(json.loads(text))
+        except (ValueError, RecursionError) as error:
+            failed = {problem["loc"] for problem in error.errors()} if isinstance(error, ValidationError) else set()
+            if ("version",) in failed and ("format",) not in failed:
+                raise OnepixError("This run was saved by a newer onepix; upgrade to open it.") from error
+            raise OnepixError("This file is not a run saved by onepix, or it is damaged.") from error
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        classes = [self.goal.true_class, self.goal.target or 0]
+        classes += [index for frame in self.frames for index, _ in frame.bars]
+        if not len(self.before) == len(self.after) == len(self.labels) > max(classes):
+            raise ValueError("the classes do not match the labels")
+        height, width = np.array(self.original.shape[:2]) - self.settings.size
+        if len(self.edits) > self.settings.pixels or any(e.x > width or e.y > height for e in self.edits):
+            raise ValueError("the edits do not fit the image")
+        return self

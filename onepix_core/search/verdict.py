@@ -1,0 +1,76 @@
+"""A result in plain words, the same on pages and on the command line."""
+
+import math
+from typing import Literal
+
+from onepix_core.arrays import Floats
+from onepix_core.search.goal import confidences
+from onepix_core.search.result import Result
+
+Outcome = Literal["fooled", "held", "already-wrong"]
+UNSURE_BELOW = 0.6
+NEARLY_TIED_WITHIN = 0.25
+ATTACKER_NOTE = "The attacker here sets exact pixels after resizing, which a real attacker often cannot do."
+
+
+def outcome(result: Result) -> Outcome:
+    return "already-wrong" if result.already_wrong else "fooled" if result.success else "held"
+
+
+def verdict(result: Result) -> str:
+    def named(logits: Floats, index: int) -> str:
+        return f"{result.labels[index]} ({percent(confidences(logits)[index])})"
+
+    true_class, answer = result.goal.true_class, int(result.after.argmax())
+    if result.already_wrong:
+        return (
+            f"Already wrong: the model calls this {result.labels[true_class]} {named(result.after, answer)} "
+            "with no pixel changed, so there is nothing to attack."
+        )
+    effort = f"{count(result.queries, 'try', 'tries')} and {_seconds(result.seconds)}"
+    if result.success:
+        area = result.original.shape[0] * result.original.shape[1]
+        return (
+            f"Fooled: {count(result.changed_pixels, 'pixel')} of {area:,} turned "
+            f"{named(result.before, true_class)} into {named(result.after, answer)}, after {effort}."
+        )
+    cut_short = {"time": ", when time ran out", "stopped": ", when it was stopped"}.get(result.stop_reason, "")
+    rival = named(result.after, result.goal.rival(result.after))
+    if result.goal.target is not None:
+        return (
+            f"Not fooled within {effort}{cut_short}. The closest attempt left the target, {rival}, "
+            f"behind {named(result.after, answer)}."
+        )
+    return (
+        f"Not fooled within {effort}{cut_short}. The closest attempt took {named(result.before, true_class)} "
+        f"to {percent(confidences(result.after)[true_class])}, with {rival} next."
+    )
+
+
+def caveat(result: Result) -> str:
+    """What a reader should know before making much of the verdict; empty if nothing."""
+    if result.already_wrong:
+        return ""
+    if not result.success:
+        return "That does not make the model safe: this search found nothing, and another might."
+    second, first = sorted(confidences(result.before))[-2:]
+    if first - second < NEARLY_TIED_WITHIN:
+        return f"A cheap win: the clean answer was nearly tied, {percent(first)} against {percent(second)}."
+    if first < UNSURE_BELOW:
+        return f"A cheap win: the model was only {percent(first)} sure to begin with."
+    if result.settings.fewest and len(result.edits) > 1:
+        return "These are the fewest edits that this search found; fewer may exist."
+    return ""
+
+
+def percent(share: float) -> str:
+    """Never rounds to a certainty that the model does not have."""
+    return ">99%" if share >= 0.995 else "<1%" if share < 0.005 else f"{share:.0%}"
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def _seconds(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 0.095 else f"{math.ceil(seconds * 100) / 100:.2f} s"

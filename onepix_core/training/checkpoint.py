@@ -1,0 +1,45 @@
+"""Keep a training's state after each epoch, so that the same command resumes after a kill."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from safetensors import safe_open
+from safetensors.torch import save_file
+from torch import nn
+from torch.optim import SGD
+
+from onepix_core.errors import OnepixError
+
+VERSION = "1"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    recipe: str
+    """Names the data and the settings; another recipe's checkpoint is refused."""
+
+    def save(self, body: nn.Module, optimizer: SGD, epochs_done: int) -> None:
+        tensors = dict(body.state_dict())
+        for name, parameter in body.named_parameters():
+            tensors[f"momentum/{name}"] = optimizer.state[parameter]["momentum_buffer"]
+        partial = self.path.with_suffix(".partial")
+        metadata = {"version": VERSION, "recipe": self.recipe, "epochs_done": str(epochs_done)}
+        save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, partial, metadata)
+        partial.replace(self.path)
+
+    def restore(self, body: nn.Module, optimizer: SGD) -> int:
+        """Return the number of epochs already done."""
+        if not self.path.exists():
+            return 0
+        with safe_open(self.path, "pt") as file:
+            if file.metadata()["recipe"] != self.recipe:
+                raise OnepixError(
+                    f"'{self.path.parent}' holds an unfinished training with other data or settings; "
+                    "repeat its command, or choose another --out."
+                )
+            body.load_state_dict({name: file.get_tensor(name) for name in body.state_dict()})
+            for name, parameter in body.named_parameters():
+                momentum = parameter.detach().clone().copy_(file.get_tensor(f"momentum/{name}"))
+                optimizer.state[parameter]["momentum_buffer"] = momentum
+            return int(file.metadata()["epochs_done"])

@@ -1,0 +1,200 @@
+"""The Attack page: choices on the left, the search on the right."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from onepix_core.errors import OnepixError
+from onepix_core.images.gallery import cifar_sample, photographs
+from onepix_core.models.registry import DEFAULT_MODEL
+from onepix_core.optimizers.table import make_optimizer
+from onepix_core.search.examples import examples
+from onepix_core.search.stronger import stronger
+from onepix_core.search.verdict import ATTACKER_NOTE
+from onepix_core.ui import model_store, player
+from onepix_core.ui.attack_settings import pick_main_settings, pick_more_settings, use_settings
+from onepix_core.ui.image_picker import Picture, choose_sample, pick_image
+from onepix_core.ui.model_picker import pick_model, wait_for_model
+from onepix_core.ui.page import as_text
+from onepix_core.ui.run_files import offer_files
+from onepix_core.ui.runs import Run, Runs, visitor_runs
+from onepix_core.ui.saliency_view import show_saliency
+
+if TYPE_CHECKING:
+    from onepix_core.models.classifier import Classifier
+
+POLL_SECONDS = 0.2
+PICKED_NOTE = "This example was picked because it succeeds; many attacks fail."
+LISTED_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Choice:
+    model: "Classifier"
+    picture: Picture
+    scene: player.Scene
+
+
+def queue_opening_example() -> None:
+    """Have the page run the opening example as soon as it opens."""
+    _use_example(DEFAULT_MODEL)
+    st.session_state.run_wanted = True
+
+
+def show_attack_page() -> None:
+    if "picture" not in st.session_state:
+        _use_example(DEFAULT_MODEL)
+    runs = visitor_runs()
+    left, right = st.container(key="attack").columns([1, 3], gap="medium")
+    with left:
+        name = pick_model(on_change=_follow_model)
+        picture = pick_image()
+        options = pick_main_settings()
+        st.button(
+            "Run attack",
+            type="primary",
+            width="stretch",
+            on_click=st.session_state.update,
+            kwargs={"run_wanted": True},
+        )
+        extras = st.container(horizontal=True, wrap=False)
+        notes = st.container()
+    messages, stage, below = right.container(key="messages"), right.container(), right.container(key="below")
+
+    selection = (name, picture.key)
+    with messages:
+        choice = _load_choice(name, picture)
+    if choice:
+        with extras.popover("More settings", width="stretch"), st.container(width=420):
+            options |= pick_more_settings(choice.model.labels)
+        if name in examples():
+            extras.button(
+                "Example",
+                on_click=_use_example,
+                args=(name,),
+                help="An image and settings picked to succeed.",
+            )
+        notes.caption(f"{_known_classes(choice.model)} {ATTACKER_NOTE}")
+    try:
+        if st.session_state.pop("run_wanted", False) and choice:
+            _start(runs, choice, options, selection)
+    except OnepixError as error:
+        st.session_state.problem = error
+    if problem := runs.collect() or st.session_state.pop("problem", None):
+        messages.error(as_text(problem))
+
+    keep_last = problem or not choice or (runs.last and runs.last.selection == selection)
+    shown = runs.last if keep_last and not runs.active else None
+    with stage:
+        st.fragment(_show_stage, run_every=POLL_SECONDS if runs.active else None)(runs, shown, choice)
+    maps, files = below.columns([5, 1], gap="medium")
+    with files:
+        offer_files(runs, shown, selection)
+    with maps:
+        _show_why(shown, choice)
+
+
+def _show_stage(runs: Runs, shown: Run | None, choice: Choice | None) -> None:
+    run = runs.active
+    if (run and run.future.done()) or st.session_state.get("run_wanted"):
+        st.rerun()
+    if run:
+        payload = player.searching(run.key, run.scene, run.frames, waiting=not run.future.running())
+    elif shown:
+        payload = player.finished(shown.key, shown.scene, shown.result, PICKED_NOTE if shown.picked else "")
+    elif choice:
+        payload = player.preview(choice.scene)
+    else:
+        return
+    player.show_player(payload, on_stop=runs.cancel, on_stronger=lambda: _want_stronger(shown))
+
+
+def _show_why(shown: Run | None, choice: Choice | None) -> None:
+    if shown is None:
+        st.caption("After a run, saliency maps here show where the model was looking, before and after.")
+    elif choice and _made_by(shown, choice.model):
+        show_saliency(shown, choice.model)
+    else:
+        st.caption(
+            f"Choose this run’s model, {as_text(shown.result.model)}, and open it again to see its saliency maps."
+        )
+
+
+def _made_by(run: Run, model: "Classifier") -> bool:
+    result = run.result
+    return (result.model, result.labels, result.original.shape[:2]) == (
+        model.name,
+        model.labels,
+        model.input_size,
+    )
+
+
+def _load_choice(name: str, picture: Picture) -> Choice | None:
+    try:
+        model = wait_for_model(name)
+        from onepix_core.search.attack import choose_goal
+
+        st.session_state.last_fit = model.fit
+        original = picture.fitted(model.fit)
+        before = model.logits(original[None])[0]
+    except OnepixError as error:
+        st.error(as_text(error))
+        if model_store.may_load(name):
+            st.button("Try again", on_click=model_store.forget, args=(name,))
+        return None
+    goal = choose_goal(model, before, _label(model, picture), None)
+    return Choice(
+        model,
+        picture,
+        player.Scene(model.labels, original, before, goal, 1, picture.photo_uri, picture.credit),
+    )
+
+
+def _label(model: "Classifier", picture: Picture) -> str | None:
+    return picture.label if picture.label in model.labels else None
+
+
+def _start(runs: Runs, choice: Choice, options: dict[str, Any], selection: object) -> None:
+    from onepix_core.search.attack import choose_goal
+
+    label = _label(choice.model, choice.picture)
+    goal = choose_goal(choice.model, choice.scene.before, label, options["target"])
+    example = examples().get(choice.model.name)
+    picked = example is not None and (
+        choice.picture.key,
+        options["optimizer"],
+        options["pixels"],
+        options["size"],
+        options["target"],
+    ) == (example.sample, make_optimizer(example.optimizer), example.pixels, example.size, None)
+    run = Run(replace(choice.scene, goal=goal, size=options["size"]), selection, picked)
+    runs.start(run, choice.model, options | {"label": label})
+
+
+def _want_stronger(shown: Run | None) -> None:
+    if shown and (offer := stronger(shown.result)):
+        st.session_state.update(offer._asdict(), run_wanted=True)
+
+
+def _use_example(name: str) -> None:
+    st.session_state.model = name
+    choose_sample(examples()[name].sample)
+    use_settings(examples()[name])
+
+
+def _follow_model() -> None:
+    """A new model brings its own example, unless the visitor has chosen a picture that suits it."""
+    name, key = st.session_state.model, st.session_state.picture.key
+    st.session_state.target = None
+    suggested = key in {example.sample for example in examples().values()}
+    if name in examples() and (suggested or (key in cifar_sample() and name != DEFAULT_MODEL)):
+        _use_example(name)
+    elif name != DEFAULT_MODEL and key in cifar_sample():
+        choose_sample(next(iter(photographs())))
+
+
+def _known_classes(model: "Classifier") -> str:
+    if len(model.labels) > LISTED_CLASSES:
+        return f"This model knows only {len(model.labels):,} classes, listed under More settings."
+    return f"This model knows only: {as_text(', '.join(model.labels))}."

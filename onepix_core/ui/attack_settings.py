@@ -1,0 +1,93 @@
+"""The attack's settings as widgets. An optimizer's own widgets are made from its fields."""
+
+from typing import Any
+
+import streamlit as st
+
+from onepix_core.optimizers.base import Optimizer
+from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
+from onepix_core.search.examples import Example
+
+MAX_PIXELS, MAX_SIZE, MAX_BUDGET = 100, 64, 100_000
+KEPT: dict[str, Any] = {"persist_state": "session"}
+
+
+def use_settings(example: Example) -> None:
+    st.session_state.update(example.model_dump(exclude={"sample"}), target=None, time_limit=None, fewest=False)
+    _use_preset(example.optimizer, "default")
+
+
+def pick_main_settings() -> dict[str, Any]:
+    name = st.selectbox("Optimizer", OPTIMIZERS, key="optimizer", format_func=lambda n: OPTIMIZERS[n].title, **KEPT)
+    with st.container(key="explanation"):
+        st.caption(OPTIMIZERS[name].explanation)
+    with st.container(horizontal=True, wrap=False):
+        return {
+            "pixels": st.number_input("Pixels", 1, MAX_PIXELS, key="pixels", help="The most edits allowed.", **KEPT),
+            "size": st.number_input(
+                "Size", 1, MAX_SIZE, key="size", help="Each edit is a square of this side.", **KEPT
+            ),
+            "budget": st.number_input(
+                "Tries",
+                1,
+                MAX_BUDGET,
+                step=100,
+                key="budget",
+                help="The most images shown to the model.",
+                **KEPT,
+            ),
+        }
+
+
+def pick_more_settings(labels: tuple[str, ...]) -> dict[str, Any]:
+    target = st.selectbox(
+        "Target class",
+        range(len(labels)),
+        index=None,
+        format_func=labels.__getitem__,
+        placeholder="Any wrong class",
+        key="target",
+        **KEPT,
+    )
+    with st.container(horizontal=True, wrap=False):
+        seed = st.number_input("Seed", 0, 2**31, key="seed", help="The same seed repeats a run exactly.", **KEPT)
+        time_limit = st.number_input(
+            "Time limit (s)", 0.1, 3600.0, value=None, step=1.0, placeholder="None", key="time_limit", **KEPT
+        )
+    fewest = st.toggle("After a success, look for fewer pixels", key="fewest", **KEPT)
+    optimizer = _pick_optimizer_settings(st.session_state.optimizer)
+    return {
+        "optimizer": optimizer,
+        "seed": seed,
+        "target": target,
+        "time_limit": time_limit,
+        "fewest": fewest,
+    }
+
+
+def _pick_optimizer_settings(name: str) -> Optimizer:
+    kind = OPTIMIZERS[name]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{kind.title}**", width="stretch")
+        st.button("Defaults", on_click=_use_preset, args=(name, "default"))
+        if kind.study_preset:
+            st.button("The study’s settings", on_click=_use_preset, args=(name, "study"))
+    values = {}
+    fields = {field: rule for field, rule in kind.model_json_schema()["properties"].items() if field != "name"}
+    columns = st.columns(2)
+    for index, (field, rule) in enumerate(fields.items()):
+        key, label, column = f"{name}.{field}", field.replace("_", " ").capitalize(), columns[index % 2]
+        st.session_state.setdefault(key, rule["default"])
+        common = {"key": key, "help": rule["description"], **KEPT}
+        if "enum" in rule:
+            values[field] = column.selectbox(label, rule["enum"], **common)
+        elif rule["type"] == "integer":
+            values[field] = column.number_input(label, rule["minimum"], rule["maximum"], **common)
+        else:
+            values[field] = column.slider(label, float(rule["minimum"]), float(rule["maximum"]), **common)
+    return make_optimizer(name, values)
+
+
+def _use_preset(name: str, preset: str) -> None:
+    for field, value in make_optimizer(name, preset=preset).model_dump(exclude={"name"}).items():
+        st.session_state[f"{name}.{field}"] = value

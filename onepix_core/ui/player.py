@@ -1,0 +1,103 @@
+"""Everything that the browser's player draws, worked out here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from onepix_core.arrays import Floats, Pixels
+from onepix_core.images.encoding import png_uri
+from onepix_core.search.goal import Goal, confidences
+from onepix_core.search.history import Frame, still_frame
+from onepix_core.search.result import Result
+from onepix_core.search.stronger import stronger
+from onepix_core.search.verdict import caveat, count, outcome, percent, verdict
+from onepix_core.ui.page import web_component
+
+_component = web_component("player")
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The part of the view that does not change during a run."""
+
+    labels: tuple[str, ...]
+    original: Pixels
+    before: Floats
+    goal: Goal
+    size: int = 1
+    photo_uri: str | None = None
+    credit: str = ""
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        return cls(result.labels, result.original, result.before, result.goal, result.settings.size)
+
+    @cached_property
+    def image_uri(self) -> str:
+        return png_uri(self.original)
+
+
+def preview(scene: Scene) -> dict[str, Any]:
+    answer = int(scene.before.argmax())
+    headline = f"The model says {scene.labels[answer]} ({percent(confidences(scene.before)[answer])})."
+    frames = [still_frame(scene.goal, scene.before)]
+    return _payload("preview", "preview", scene, frames, headline, "Press Run attack to try to change its mind.")
+
+
+def searching(key: str, scene: Scene, frames: Sequence[Frame], *, waiting: bool) -> dict[str, Any]:
+    frames = frames or [still_frame(scene.goal, scene.before)]
+    so_far = f"{count(frames[-1].queries, 'try', 'tries')} in {frames[-1].seconds:.1f} s so far."
+    headline, note = ("Waiting for a free worker…", "") if waiting else ("Searching…", so_far)
+    return _payload(key, "searching", scene, frames, headline, note)
+
+
+def finished(key: str, scene: Scene, result: Result, note: str = "") -> dict[str, Any]:
+    offer = stronger(result)
+    replay_note = "Slowed down so that you can watch; the clock shows the real time."
+    return _payload(key, "finished", scene, result.frames, "Searching…", replay_note) | {
+        "verdict": {
+            "outcome": outcome(result),
+            "text": verdict(result),
+            "note": f"{caveat(result)} {note}".strip(),
+            "offer": offer and f"Try {offer}",
+        }
+    }
+
+
+def show_player(
+    payload: dict[str, Any],
+    *,
+    on_stop: Callable[[], None] | None = None,
+    on_stronger: Callable[[], None] | None = None,
+) -> None:
+    _component(key="player", data=payload, on_stop_change=on_stop, on_stronger_change=on_stronger)
+
+
+def _payload(key: str, status: str, scene: Scene, frames: Sequence[Frame], headline: str, note: str) -> dict[str, Any]:
+    before = confidences(scene.before)
+
+    def bars(frame: Frame) -> list[dict[str, Any]]:
+        return [
+            {
+                "label": scene.labels[index],
+                "role": ("true", "rival", "other")[min(row, 2)],
+                "before": round(float(before[index]), 4),
+                "now": round(share, 4),
+                "text": f"{percent(before[index])} → {percent(share)}" if frame.queries else percent(share),
+            }
+            for row, (index, share) in enumerate(frame.bars)
+        ]
+
+    return {
+        "key": key,
+        "status": status,
+        "headline": headline,
+        "note": note,
+        "image": scene.image_uri,
+        "photo": scene.photo_uri,
+        "credit": scene.credit,
+        "size": scene.size,
+        "targeted": scene.goal.target is not None,
+        "frames": [frame.model_dump(mode="json", exclude={"bars"}) | {"bars": bars(frame)} for frame in frames],
+    }

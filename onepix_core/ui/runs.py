@@ -1,0 +1,96 @@
+"""One visitor's attacks: the one under way, and the last one that finished."""
+
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
+from threading import Event
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+import streamlit as st
+
+from onepix_core.errors import OnepixError
+from onepix_core.search.history import Frame
+from onepix_core.search.result import Result
+from onepix_core.ui import jobs
+from onepix_core.ui.player import Scene
+
+if TYPE_CHECKING:
+    from onepix_core.models.classifier import Classifier
+
+QUICK_RUN_SECONDS = 0.1
+
+
+@dataclass
+class Run:
+    scene: Scene
+    selection: object
+    """The model and image that were chosen when the run was started or opened."""
+    picked: bool = False
+    """Whether it is a suggested example."""
+    key: str = field(default_factory=lambda: uuid4().hex)
+    future: Future[Result] = field(default_factory=Future)
+    frames: tuple[Frame, ...] = ()
+    stop: Event = field(default_factory=Event)
+    views: dict[str, Any] = field(default_factory=dict)
+    """What pages have computed from the result."""
+
+    @property
+    def result(self) -> Result:
+        return self.future.result()
+
+    def cancel(self) -> None:
+        self.stop.set()
+        self.future.cancel()
+
+
+@dataclass
+class Runs:
+    active: Run | None = None
+    last: Run | None = None
+
+    def start(self, run: Run, model: "Classifier", options: dict[str, Any]) -> None:
+        from onepix_core.search.attack import attack
+
+        def keep(_: int, frames: tuple[Frame, ...]) -> None:
+            run.frames = frames
+
+        self.cancel()
+        image = run.scene.original
+        run.future = jobs.submit(lambda: attack(model, image, stop=run.stop, on_progress=keep, **options))
+        self.active = run
+        _until_the_tab_closes(id(self), self)
+        wait([run.future], QUICK_RUN_SECONDS)  # a quick run is then shown whole, with no polling
+
+    def open(self, result: Result, selection: object) -> None:
+        self.cancel()
+        self.active, self.last = None, Run(Scene.of(result), selection)
+        self.last.future.set_result(result)
+
+    def cancel(self) -> None:
+        if self.active:
+            self.active.cancel()
+
+    def collect(self) -> OnepixError | None:
+        """Move a finished run to `last`, or return why it failed and leave `last` alone."""
+        if self.active is None or not self.active.future.done():
+            return None
+        run, self.active = self.active, None
+        if run.future.cancelled():
+            return None
+        try:
+            run.future.result()
+        except OnepixError as error:
+            return error
+        self.last = run
+        return None
+
+
+def visitor_runs() -> Runs:
+    runs: Runs = st.session_state.setdefault("runs", Runs())
+    return runs
+
+
+@st.cache_resource(scope="session", on_release=Runs.cancel, show_spinner=False)
+def _until_the_tab_closes(identity: int, _runs: Runs) -> Runs:
+    """Released on a dropped connection too, so the runs themselves live in the session's state."""
+    return _runs

@@ -1,0 +1,5 @@
+from onepix_core.ui.attack_page import show_attack_page
+from onepix_core.ui.page import set_up_page
+
+set_up_page("Attack · onepix", "Can a few pixels change the model’s answer? Pick an image and watch the search.")
+show_attack_page()

@@ -1,0 +1,25 @@
+"""Write the bundled CIFAR-10 sample: the first test images, in order, with none picked or left out.
+
+Usage: python scripts/make_cifar_sample.py [cifar10 | FOLDER]
+"""
+
+import sys
+
+from onepix_core.images.datasets import CIFAR10, load_split
+from onepix_core.images.encoding import png_bytes
+from onepix_core.images.fitting import Fit
+from onepix_core.paths import ASSETS
+
+COUNT = 120
+
+
+def main(data: str = CIFAR10) -> None:
+    test = load_split(data, "test", Fit((32, 32)))
+    for index in range(COUNT):
+        folder = ASSETS / "cifar10" / test.labels[test.classes[index]]
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"{index:05}.png").write_bytes(png_bytes(test.images[index]))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,74 @@
+"""Find a suggested attack that works for each model, and record the opening run.
+
+Usage: python scripts/make_examples.py [MODEL ...]
+
+Images are picked for success, so nothing here says how often attacks work. A model that cannot be
+downloaded keeps what it had. Run this again after any change to hotspot or to the bundled weights.
+"""
+
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+
+from onepix_core import Classifier, OnepixError, Result, attack, load_image, load_model
+from onepix_core.images.gallery import Sample, cifar_sample, photographs
+from onepix_core.models.registry import DEFAULT_MODEL, MODELS
+from onepix_core.search.examples import EXAMPLE_TABLE, EXAMPLES_FILE, OPENING_RUN_FILE, Example, examples
+from onepix_core.search.verdict import verdict
+
+WORTH_WATCHING = range(100, 400)
+PHOTO_EDITS = ((3, 3), (10, 3), (10, 6), (20, 10))
+PHOTOS_TRIED = 3
+
+
+def run(model: Classifier, sample: Sample, **settings: int) -> tuple[Example, Result]:
+    example = Example(sample=sample.key, optimizer="hotspot", **settings)
+    options = example.model_dump(exclude={"sample"})
+    return example, attack(model, load_image(sample.path), label=sample.label, **options)
+
+
+def opening_candidates(model: Classifier) -> Iterator[tuple[Example, Result]]:
+    """A sure, right answer that one pixel turns into a clear wrong one, though not at once."""
+    for seed in range(10):
+        for sample in cifar_sample().values():
+            if model.predict([load_image(sample.path)]).max() > 0.95:
+                example, result = run(model, sample, pixels=1, size=1, budget=500, seed=seed)
+                if result.queries in WORTH_WATCHING and result.margin > 0.3:
+                    yield example, result
+
+
+def photo_candidates(model: Classifier) -> Iterator[tuple[Example, Result]]:
+    """Of the photos that the model names right and fairly surely, the least sure, with ever more edits."""
+    samples = list(photographs().values())
+    shares = model.predict([load_image(sample.path) for sample in samples])
+    right = [
+        samples[index]
+        for index in np.argsort(shares.max(axis=1))
+        if shares[index].max() > 0.7 and samples[index].subject.lower() in model.labels[shares[index].argmax()].lower()
+    ]
+    for pixels, size in PHOTO_EDITS:
+        for sample in right[:PHOTOS_TRIED]:
+            example, result = run(model, sample, pixels=pixels, size=size, budget=300, seed=0)
+            if result.queries > 30:
+                yield example, result
+
+
+def main(names: list[str]) -> None:
+    table = examples() if EXAMPLES_FILE.exists() else {}
+    for name in names or MODELS:
+        try:
+            model = load_model(name)
+        except OnepixError as error:
+            print(f"{name}: {error}")
+            continue
+        candidates = opening_candidates(model) if name == DEFAULT_MODEL else photo_candidates(model)
+        table[name], result = next(pair for pair in candidates if pair[1].success)
+        print(f"{name}: {table[name]}\n  {verdict(result)}", flush=True)
+        EXAMPLES_FILE.write_bytes(EXAMPLE_TABLE.dump_json(table, indent=2) + b"\n")
+        if name == DEFAULT_MODEL:
+            OPENING_RUN_FILE.write_text(result.to_json(), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

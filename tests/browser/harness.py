@@ -1,0 +1,95 @@
+"""Start the real app and drive it in Chromium. The benchmarks and the README's recording use this too."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = os.environ.get("ONEPIX_CHROMIUM") or next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+FLAGS = ["--disable-background-networking", "--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+SCREEN = {"width": 1366, "height": 768}
+ONEPIX = (sys.executable, "-m", "onepix_core.cli", "app", "--no-browser", "--port")
+expect.set_options(timeout=40_000)
+
+
+@dataclass
+class Server:
+    url: str
+    process: subprocess.Popen
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serve(command=ONEPIX, cwd=None, env=None):
+    """`command` is followed by a port number."""
+    port = free_port()
+    process = subprocess.Popen([*command, str(port)], cwd=cwd, env=os.environ | (env or {}), stdout=subprocess.DEVNULL)
+    try:
+        for _ in range(6000):
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0 or process.poll() is not None:
+                    break
+            time.sleep(0.01)
+        yield Server(f"http://127.0.0.1:{port}", process)
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+
+
+def settle(page):
+    """Wait until the script has run to its end."""
+    page.wait_for_timeout(250)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def open_attack(page, server):
+    page.goto(f"{server.url}/Attack")
+    expect(page.locator(".headline")).to_contain_text("The model says")
+    settle(page)
+
+
+def choose(page, label, option):
+    box = page.get_by_role("combobox", name=label)
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option).first.click()
+    settle(page)
+
+
+def enter(page, **numbers):
+    for label, value in numbers.items():
+        box = page.get_by_role("spinbutton", name=label)
+        box.fill(str(value))
+        box.press("Enter")
+        settle(page)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+
+
+def run_to_verdict(page):
+    """Run, skip the slowed-down replay, and return the verdict's element."""
+    press(page, "Run attack")
+    expect(page.locator(".note")).to_contain_text("Slowed down")
+    page.locator(".scrub").press("End")
+    settle(page)
+    return page.locator("[data-verdict]")

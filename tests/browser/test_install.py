@@ -1,0 +1,60 @@
+"""The package as users get it, away from the checkout. Its dependencies are the test environment's."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from onepix_core.paths import APP_ROOT
+from tests.browser.harness import open_attack, run_to_verdict, serve
+
+SHIPPED = ("onepix_core", "pages", "assets", ".streamlit", "streamlit_app.py", "pyproject.toml", "README.md")
+
+
+def pip(*arguments):
+    subprocess.run([sys.executable, "-m", "pip", "-q", *arguments, "--no-deps"], check=True, capture_output=True)
+
+
+def as_wheel(tmp_path):
+    pip("wheel", APP_ROOT, "--wheel-dir", tmp_path)
+    return next(tmp_path.glob("*.whl"))
+
+
+def as_git_url(tmp_path):
+    git = ["git", "--git-dir", tmp_path / "repo/.git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    subprocess.run(["git", "init", "-q", tmp_path / "repo"], check=True)
+    for step in (["add", *SHIPPED], ["commit", "-qm", "Copy"]):
+        subprocess.run([*git, "--work-tree", APP_ROOT, *step], cwd=APP_ROOT, check=True)
+    return f"git+{(tmp_path / 'repo').as_uri()}"
+
+
+@pytest.mark.parametrize("package", [as_wheel, as_git_url])
+def test_an_installed_copy_runs_the_app_and_an_attack(package, tmp_path, page, opening_file):
+    site, work = tmp_path / "site", tmp_path / "work"
+    pip("install", package(tmp_path), "--target", site)
+    work.mkdir()
+    shutil.copy(opening_file, work / "in.png")
+    env, onepix = {"PYTHONPATH": str(site)}, str(site / "bin" / "onepix")
+
+    def output(*command):
+        return subprocess.check_output(command, cwd=work, env=os.environ | env, text=True)
+
+    assert output(sys.executable, "-c", "from onepix_core.paths import ASSETS; print(ASSETS)").startswith(str(site))
+    assert json.loads(output(onepix, "attack", "in.png", "--pixels", "3", "--json"))["success"]
+    with serve((onepix, "app", "--no-browser", "--port"), cwd=work, env=env) as server:
+        page.goto(server.url)
+        expect(page.locator(".picture")).to_be_visible()
+        open_attack(page, server)
+        expect(run_to_verdict(page)).to_have_attribute("data-verdict", "fooled")
+    assert [path.name for path in work.iterdir()] == ["in.png"]
+
+
+def test_streamlit_run_works_in_the_checkout(page):
+    command = (sys.executable, "-m", "streamlit", "run", "streamlit_app.py", "--server.headless=true", "--server.port")
+    with serve(command, cwd=APP_ROOT) as server:
+        open_attack(page, server)
+        expect(run_to_verdict(page)).to_have_attribute("data-verdict", "fooled")

@@ -1,0 +1,24 @@
+import pytest
+from hypothesis import settings
+
+from onepix_core import load_image, load_model
+from onepix_core.images.gallery import find_sample
+from onepix_core.search.examples import examples
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def cifar_cnn():
+    return load_model("cifar-cnn")
+
+
+@pytest.fixture(scope="session")
+def opening_file():
+    return find_sample(examples()["cifar-cnn"].sample).path
+
+
+@pytest.fixture
+def opening_image(opening_file):
+    return load_image(opening_file)

@@ -1,0 +1,86 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from onepix_core import Result, attack, load_image
+from onepix_core.cli.main import main
+from onepix_core.models.registry import MODELS
+from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
+
+
+@pytest.fixture
+def onepix(monkeypatch, capsys, tmp_path, opening_file):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(opening_file, "in.png")
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["onepix", *line.split()])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, capsys.readouterr().out
+
+    return run
+
+
+def test_attack_matches_python_and_its_png_stays_wrong(onepix, cifar_cnn, opening_image, tmp_path):
+    code, out = onepix(
+        "attack in.png --optimizer de --set population=30 --pixels 5 --seed 3 --out o/x.png --save-run r.json --json"
+    )
+    record = json.loads(out)
+    expected = attack(cifar_cnn, opening_image, optimizer=make_optimizer("de", {"population": 30}), pixels=5, seed=3)
+    assert (code, record["success"], record["queries"]) == (0, True, expected.queries)
+    assert (load_image("o/x.png") == expected.image).all()
+    assert Result.from_json((tmp_path / "r.json").read_bytes()).edits == expected.edits
+    lines = onepix("predict in.png o/x.png --json")[1].splitlines()
+    assert [json.loads(line)["label"] for line in lines] == [record["before"]["label"], record["after"]["label"]]
+
+
+def test_a_model_that_holds_exits_zero_and_still_writes_the_image(onepix, tmp_path):
+    code, out = onepix("attack in.png --budget 1 --out x.png")
+    assert (code, out.startswith("Not fooled within 1 try")) == (0, True)
+    assert (tmp_path / "x.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("attack nothing.png", "cannot be opened"),
+        ("attack in.png --model nope", "no model called 'nope'"),
+        ("attack in.png --target unicorn", "no class called"),
+        ("attack in.png --out x.jpg", "ends in .png"),
+        ("attack in.png --out in.png", "is the input image"),
+        ("attack in.png --set colour=3", "no setting of hotspot"),
+        ("attack in.png --optimizer de --set population=2", "population should be greater"),
+        ("attack in.png --preset study", "no study preset"),
+        ("predict in.png nothing.png", "cannot be opened"),
+        ("train nowhere --out m", "holds no images"),
+    ],
+)
+def test_errors_are_one_line_and_write_nothing(onepix, line, message, tmp_path):
+    code, _ = onepix(line)
+    assert message in code
+    assert "\n" not in code
+    assert [path.name for path in tmp_path.iterdir()] == ["in.png"]
+
+
+def test_models_and_optimizers_are_all_listed(onepix):
+    assert [json.loads(line)["name"] for line in onepix("models --json")[1].splitlines()] == list(MODELS)
+    assert all(name in onepix("attack --help")[1] for name in OPTIMIZERS)
+
+
+def test_help_and_the_first_paint_need_no_pytorch():
+    code = "import sys, onepix_core.cli.main, onepix_core.search.result; print({'torch', 'scipy'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_pyswarms_leaves_no_log_and_keeps_the_callers_logging(tmp_path):
+    code = (
+        "import logging, numpy as np, onepix_core as o; mine = logging.NullHandler(); logging.root.addHandler(mine);"
+        "o.attack(o.load_model(), np.zeros((32, 32, 3), np.uint8), optimizer='pso', budget=120);"
+        "print(logging.root.handlers == [mine])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == "True"
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,52 @@
+"""Models whose weak spots are known by construction."""
+
+import numpy as np
+
+from onepix_core import Classifier
+
+LABELS = ["cat", "dog", "frog"]
+SIDE = 12
+
+
+def grey(height=SIDE, width=SIDE):
+    return np.full((height, width, 3), 100, np.uint8)
+
+
+def toy(function, size=SIDE, labels=LABELS, **options):
+    return Classifier.from_function(function, input_size=size, labels=labels, **options)
+
+
+def scores(cat, dog, frog=-5.0):
+    return np.stack(np.broadcast_arrays(cat, dog, frog), axis=1).astype(float)
+
+
+def weak_spot(images, x=8, y=3):
+    """Dog rises with red near (x, y), and wins only for strong red at exactly that pixel."""
+    rows, columns = np.indices(images.shape[1:3])
+    weights = np.exp(-np.hypot(columns - x, rows - y) / 2.5)
+    redness = ((images[..., 0] - 100.0) / 155 * weights).max(axis=(1, 2))
+    return scores(3.0, 4 * redness)
+
+
+def needs_three(images):
+    return scores(2.5, (images != 100).any(axis=3).sum(axis=(1, 2)))
+
+
+def constant(images):
+    return scores(np.full(len(images), 4.0), 1.0)
+
+
+class Spy:
+    def __init__(self, function):
+        self.function, self.seen = function, []
+
+    def __call__(self, images):
+        self.seen.extend(images.copy())
+        return self.function(images)
+
+
+def paint_by_hand(image, edits, size):
+    painted = image.copy()
+    for x, y, *colour in edits:
+        painted[y : y + size, x : x + size] = colour
+    return painted
