@@ -30,6 +30,7 @@ def attack(
     setting: Annotated[
         list[str] | None, typer.Option("--set", help="One optimizer setting, as population=100. Repeatable.")
     ] = None,
+    device: Annotated[str, typer.Option(help="cpu, cuda, mps, or auto for the best one present.")] = "auto",
     out: Annotated[Path | None, typer.Option(help="Write the best image found, as a PNG.")] = None,
     save_run: Annotated[Path | None, typer.Option(help="Write the run as JSON that the app can replay.")] = None,
     as_json: JsonOption = False,
@@ -60,6 +61,7 @@ def attack(
             target=target,
             time_limit=time_limit,
             fewest=fewest,
+            device=device,
             on_progress=lambda queries, _: advance(queries, budget),
         )
     if out:

@@ -33,7 +33,7 @@ class Network(nn.Module):
 
     def normalise(self, images: Pixels) -> Tensor:
         """uint8 (n, h, w, 3) to the body's input (n, 3, h, w), laid out channels-last."""
-        scaled = torch.from_numpy(images.astype(np.float32)).to(self.mean.device).permute(0, 3, 1, 2).div_(255)
+        scaled = torch.from_numpy(images.astype(np.float32)).permute(0, 3, 1, 2).div_(255)
         return scaled.sub_(self.mean).div_(self.std)
 
     def forward(self, normalised: Tensor) -> Tensor:

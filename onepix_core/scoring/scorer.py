@@ -1,18 +1,93 @@
-"""Score candidates on one image."""
+"""Score candidates on one image, by the cheapest exact route.
 
-from collections.abc import Iterator
+Every choice here follows from counts and never from a clock, so that a seed repeats exactly.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
 
 from onepix_core.arrays import Floats, Ints, Pixels
 from onepix_core.models.classifier import Classifier
+from onepix_core.scoring.devices import choose_device, forward_on
 from onepix_core.scoring.edits import paint
+from onepix_core.scoring.program import Base, Program, program_for
+
+SET_UP_FROM = 64
+"""A smaller budget would not repay the few passes that recording and checking a model take."""
+WINDOWS_FROM = 150e6
+"""With fewer multiplications in a batch, keeping track of windows costs more than they save."""
+WINDOWED_SHARE = 0.25
+PART_ACTIVATIONS = 3.3e6
+"""Numbers in one layer of a plain batch. Beyond this they fall out of the processor's cache."""
+PART_MULTIPLICATIONS = 70e9
+"""About half a second on two cores, so that Stop is quick."""
+VOTERS = 5
+REBASE_AFTER = 8
 
 
 class Scorer:
-    def __init__(self, model: Classifier, image: Pixels, size: int) -> None:
-        self.model, self.image, self.size = model, image, size
+    def __init__(self, model: Classifier, image: Pixels, size: int, budget: int, device: str = "auto") -> None:
+        self._model, self._image, self._size = model, image, size
+        self._forward: Callable[[Pixels], Any] = model.forward
+        self._part = 64 if image.size <= 3 * 64 * 64 else 4
+        self._windows: _Windows | None = None
+        if (device := choose_device(device)) != "cpu" and model.network:
+            self._forward, self._part = forward_on(model.network, device), 64
+        elif budget >= SET_UP_FROM and (program := program_for(model)):
+            cost = max(1, program.multiplications)
+            self._forward = program.plain
+            self._part = max(1, int(min(PART_ACTIVATIONS / program.largest_activation, PART_MULTIPLICATIONS / cost)))
+            if program.windowed_multiplications >= WINDOWED_SHARE * cost:
+                self._windows = _Windows(program, image, size)
 
     def __call__(self, candidates: Ints) -> Iterator[Floats]:
         """Logits for candidates (n, k, 5), in parts, so that a caller can stop between them."""
-        step = 64 if self.image.size <= 3 * 64 * 64 else 4
-        for start in range(0, len(candidates), step):
-            yield self.model.logits(paint(self.image, candidates[start : start + step], self.size))
+        forward, part = self._forward, self._part
+        if self._windows and len(candidates) * self._windows.program.multiplications >= WINDOWS_FROM:
+            differences = self._windows.follow(candidates)
+            forward = self._windows.forward
+            part *= 4 if differences <= 4 else 1  # few windows stay small until the maps are small too
+        for start in range(0, len(candidates), part):
+            images = paint(self._image, candidates[start : start + part], self._size)
+            yield self._model.reader.checked_logits(forward(images), len(images))
+
+
+class _Windows:
+    """Keeps a base image close to the candidates: the one with the edits that most recent candidates share."""
+
+    def __init__(self, program: Program, image: Pixels, size: int) -> None:
+        self.program, self._image, self._size = program, image, size
+        self._shape = (image.shape[1], image.shape[0], 256, 256, 256)
+        self._base: Base | None = None
+        self._base_edits: Ints = np.empty(0, np.int64)
+        self._recent: list[Ints] = []
+        self._wasted = 0
+
+    def forward(self, images: Pixels) -> Any:
+        if self._base is None:
+            edits = np.stack(np.unravel_index(self._base_edits, self._shape), axis=-1)
+            self._base = self.program.base(paint(self._image, edits[None], self._size)[0])
+        return self.program.around(self._base, images)
+
+    def follow(self, candidates: Ints) -> float:
+        """Move the base once staying has cost more than moving. Returns the mean edits away from it."""
+        edits = np.ravel_multi_index(tuple(candidates.transpose(2, 0, 1)), self._shape)
+        if edits.shape[1] > 1:
+            self._recent = [*self._recent, *edits][-max(VOTERS, len(edits)) :]
+            names, votes = np.unique(np.concatenate(self._recent), return_counts=True)
+            shared = names[votes > max(VOTERS, len(edits)) / 2]
+        else:
+            shared = self._base_edits[:0]
+        if not np.array_equal(shared, self._base_edits):
+            self._wasted += max(0, _distance(edits, self._base_edits) - _distance(edits, shared))
+            if self._base is None or self._wasted >= REBASE_AFTER:
+                self._base, self._base_edits, self._wasted = None, shared, 0
+        return _distance(edits, self._base_edits) / len(edits)
+
+
+def _distance(edits: Ints, base: Ints) -> int:
+    """The edits that the candidates add to the base or take from it, in all."""
+    common = int((edits[..., None] == base).any(axis=1).sum())
+    return edits.size + len(edits) * len(base) - 2 * common

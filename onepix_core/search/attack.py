@@ -34,6 +34,7 @@ def attack(
     target: str | int | None = None,
     time_limit: float | None = None,
     fewest: bool = False,
+    device: str = "auto",
     stop: Event | None = None,
     on_progress: Callable[[int, tuple[Frame, ...]], None] | None = None,
 ) -> Result:
@@ -42,6 +43,7 @@ def attack(
     `label` is the true class (by default the model's clean answer) and `target` the wrong class to reach.
     At most `budget` candidates are scored, for at most `time_limit` seconds, or until `stop` is set.
     With `fewest`, a success is followed by searches for fewer edits, out of the same budget.
+    `device` scores the candidates: cpu, cuda, mps, or auto for the best one present.
     `on_progress(queries, frames)` is called as the search goes.
     """
     settings = Settings(
@@ -62,8 +64,9 @@ def attack(
     goal = choose_goal(model, before, label, target)
 
     space = Space(height - settings.size + 1, width - settings.size + 1, settings.pixels, settings.size)
+    scorer = Scorer(model, original, settings.size, settings.budget, device)
     limits = Limits(settings.budget, settings.time_limit, stop)
-    objective = Objective(Scorer(model, original, settings.size), original, before, goal, space, limits, on_progress)
+    objective = Objective(scorer, original, before, goal, space, limits, on_progress)
     reason: StopReason = "already-wrong"
     if before[goal.true_class] == before.max():
         rng = np.random.default_rng(settings.seed)

@@ -15,7 +15,7 @@ from onepix_core.images.reading import MAX_MEGABYTES, load_image
 from onepix_core.ui.page import as_text, web_component
 
 SAMPLE_SETS = {"CIFAR-10": cifar_sample, "Photos": photographs}
-PANEL_HEIGHT = 164
+PANEL_HEIGHT = 188
 PHOTO_SIDE = 256
 _thumbnails = web_component("thumbnails")
 

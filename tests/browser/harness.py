@@ -1,6 +1,7 @@
 """Start the real app and drive it in Chromium. The benchmarks and the README's recording use this too."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -17,7 +18,7 @@ CHROMIUM = os.environ.get("ONEPIX_CHROMIUM") or next(
 FLAGS = ["--disable-background-networking", "--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
 SCREEN = {"width": 1366, "height": 768}
 ONEPIX = (sys.executable, "-m", "onepix_core.cli", "app", "--no-browser", "--port")
-expect.set_options(timeout=40_000)
+expect.set_options(timeout=30_000)
 
 
 @dataclass
@@ -67,7 +68,7 @@ def open_attack(page, server):
 
 
 def choose(page, label, option):
-    box = page.get_by_role("combobox", name=label)
+    box = page.get_by_role("combobox", name=re.compile(f"^{label}"))
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option).first.click()
