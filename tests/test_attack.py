@@ -18,7 +18,8 @@ from onepix_core.search.stronger import stronger
 from onepix_core.search.verdict import caveat, verdict
 from tests.toys import Spy, constant, grey, needs_three, paint_by_hand, scores, toy, weak_spot
 
-every_optimizer = pytest.mark.parametrize("optimizer", OPTIMIZERS)
+BLACK_BOX = [name for name, kind in OPTIMIZERS.items() if not kind.white_box]
+every_optimizer = pytest.mark.parametrize("optimizer", BLACK_BOX)
 
 
 @every_optimizer
@@ -47,7 +48,7 @@ def test_the_count_of_a_success_equals_a_spys(optimizer):
     assert attack(toy(spy), grey(), optimizer=optimizer, budget=5000).queries == len(spy.seen) - 2
 
 
-@pytest.mark.parametrize("optimizer", sorted(OPTIMIZERS.keys() - {"random"}))
+@pytest.mark.parametrize("optimizer", sorted({*BLACK_BOX} - {"random"}))
 def test_logits_whose_confidences_round_to_one_still_guide_the_search(optimizer):
     def steep(images):
         return weak_spot(images) * 5000
@@ -75,7 +76,7 @@ def test_a_model_that_needs_three_pixels_reports_three(optimizer):
 
 @st.composite
 def extreme_optimizers(draw):
-    name = draw(st.sampled_from(list(OPTIMIZERS)))
+    name = draw(st.sampled_from(BLACK_BOX))
     rules = OPTIMIZERS[name].model_json_schema()["properties"]
     ends = {key: rule.get("enum") or [rule["minimum"], rule["maximum"]] for key, rule in rules.items() if key != "name"}
     return make_optimizer(name, {key: draw(st.sampled_from(values)) for key, values in ends.items()})
@@ -99,7 +100,7 @@ def test_edits_stay_inside_and_touch_nothing_else(optimizer, height, width, pixe
     assert result.margin == pytest.approx(max(np.diff(spy.function(np.array(spy.seen[1:]))[:, :2]).ravel()))
 
 
-@every_optimizer
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
 def test_simultaneous_seeded_runs_equal_their_solo_runs(optimizer, cifar_cnn, opening_image):
     def run(seed):
         result = attack(cifar_cnn, opening_image, optimizer=optimizer, pixels=2, budget=150, seed=seed)

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 def attack(
     image: Annotated[Path, typer.Argument(help="The picture to attack.")],
     model: ModelOption = DEFAULT_MODEL,
-    optimizer: Annotated[str, typer.Option(help="hotspot, de, pso, ga, sparse-rs or random.")] = "hotspot",
+    optimizer: Annotated[
+        str, typer.Option(help="hotspot, de, pso, ga, sparse-rs, random, or guided (white-box).")
+    ] = "hotspot",
     pixels: Annotated[int, typer.Option(help="The most edits allowed.")] = 1,
     size: Annotated[int, typer.Option(help="The side of each edit, in pixels.")] = 1,
     budget: Annotated[int, typer.Option(help="The most candidates to try.")] = 2000,
@@ -96,6 +98,7 @@ def _summary(result: "Result") -> dict[str, Any]:
         "optimizer": result.settings.optimizer.name,
         **result.settings.model_dump(include={"pixels", "size", "budget", "seed"}),
         **result.model_dump(mode="json", include={"queries", "seconds", "stop_reason", "edits"}),
+        "white_box": result.settings.optimizer.white_box,
         "success": result.success,
         "already_wrong": result.already_wrong,
         "margin": result.margin,

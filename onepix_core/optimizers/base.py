@@ -1,7 +1,7 @@
 """An optimizer is its settings, plus a loop that asks the objective for margins until the objective ends it."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -31,9 +31,11 @@ class Optimizer(CheckedSettings):
     title: ClassVar[str]
     explanation: ClassVar[str]
     """Two plain sentences."""
+    white_box: ClassVar[bool] = False
+    """Whether it reads gradients. Other optimizers see the image and the margins only."""
     study_preset: ClassVar[dict[str, Any]] = {}
     """The settings of the study that this project repeats, if it ran this optimizer."""
 
     @abstractmethod
-    def search(self, objective: Objective, rng: np.random.Generator) -> None:
-        """Raise the margin. Return only when nothing is left to try."""
+    def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
+        """Raise the margin, until the objective raises SearchOver."""

@@ -1,6 +1,6 @@
 """Differential evolution (Storn and Price, 1997), on SciPy."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NoReturn
 
 import numpy as np
 from pydantic import Field
@@ -16,18 +16,18 @@ class DifferentialEvolution(Optimizer):
         "Makes each new candidate by adding the difference between two candidates to a third. "
         "The child replaces its parent only if it fools the model more."
     )
-    study_preset: ClassVar[dict[str, Any]] = {"population": 400, "strategy": "best1bin", "crossover": 0.7}
+    study_preset: ClassVar[dict[str, Any]] = {"population": 400, "strategy": "best1bin"}
 
-    population: int = Field(50, ge=5, le=2000, description="Candidates in each generation.")
+    population: int = Field(30, ge=5, le=2000, description="Candidates in each generation.")
     strategy: Literal["best1bin", "rand1bin", "currenttobest1bin"] = Field(
         "best1bin",
         description="Which candidate the difference is added to: the best, a random one, or a blend.",
     )
     mutation: float = Field(0.75, ge=0.05, le=1.7, description="F, the share of the difference that is added.")
     dither: float = Field(0.25, ge=0, le=0.25, description="F varies by up to this much between generations.")
-    crossover: float = Field(1.0, ge=0, le=1, description="The chance that a gene takes the new value.")
+    crossover: float = Field(0.7, ge=0, le=1, description="The chance that a gene takes the new value.")
 
-    def search(self, objective: Objective, rng: np.random.Generator) -> None:
+    def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
         from scipy.optimize import differential_evolution
 
         space = objective.space

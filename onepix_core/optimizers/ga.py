@@ -1,6 +1,6 @@
 """The genetic algorithm of the few-pixel study (habr.com/ru/articles/932934)."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NoReturn
 
 import numpy as np
 from pydantic import Field
@@ -25,14 +25,14 @@ class Genetic(Optimizer):
         "mutation_end": 0.01,
     }
 
-    population: int = Field(50, ge=4, le=2000, description="Candidates in each generation.")
+    population: int = Field(30, ge=4, le=2000, description="Candidates in each generation.")
     leaders: float = Field(0.1, ge=0, le=0.25, description="The fittest share, which always lives on.")
     survivors: float = Field(0.0, ge=0, le=0.25, description="The share that lives on by roulette.")
     newcomers: float = Field(0.1, ge=0, le=0.5, description="The share replaced by random candidates.")
     mutation_start: float = Field(0.15, ge=0, le=1, description="The chance that a gene mutates, at first.")
     mutation_end: float = Field(0.1, ge=0, le=1, description="The same chance as the budget runs out.")
 
-    def search(self, objective: Objective, rng: np.random.Generator) -> None:
+    def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
         space = objective.space
         leaders, survivors, newcomers = (
             int(share * self.population) for share in (self.leaders, self.survivors, self.newcomers)

@@ -1,17 +1,30 @@
 """hotspot: a search that uses the problem's structure.
 
 Extreme colours work best, weak spots cluster, and distant edits roughly add up. So it tries corner colours
-only, learns a map of where gains are, and improves its edits one at a time.
+only, learns where the gains are (gain_map.py), and in each step frees one edit and tries replacements for it.
 """
 
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Literal, NoReturn
 
 import numpy as np
 from pydantic import Field
 
+from onepix_core.arrays import Floats, Ints
 from onepix_core.optimizers.base import Optimizer
+from onepix_core.optimizers.corner_edits import CornerEdits
 from onepix_core.optimizers.gain_map import GainMap
+from onepix_core.optimizers.random import RandomSearch
 from onepix_core.search.objective import Objective
+
+GROWTH = 0.15  # a step tries this share of the queries so far: small steps learn fastest, large ones score fastest
+FREE_WEAKEST = 0.35  # how often the edit worth least is freed, rather than any
+RUNNERS_UP_FROM = 4  # with this many edits, a step's runners-up are taken on too,
+RUNNER_UP_SHARE = 0.5  # if they gained this share of what its winner did
+
+Worths = dict[int, float]
+"""Edits by name, each with what it added to the margin when that was last measured."""
 
 
 class Hotspot(Optimizer):
@@ -22,29 +35,59 @@ class Hotspot(Optimizer):
         "It then searches those spots closely, improving one edit at a time."
     )
 
-    population: int = Field(12, ge=1, le=2000, description="Replacements tried in each step.")
+    first_step: int = Field(12, ge=1, le=2000, description="Replacements tried in each step, at first.")
+    population: int = Field(31, ge=1, le=2000, description="Steps grow until they try this many.")
 
-    def search(self, objective: Objective, rng: np.random.Generator) -> None:
-        gains = GainMap(objective.image, objective.space)
-        held: dict[int, float] = {}  # each edit, and what it added when it was last measured
+    def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
+        corners, slots = CornerEdits(objective.space), objective.space.pixels
+        gain_map = GainMap(objective.image, objective.space, rng)
+        propose = self.proposer(objective, gain_map)
+        held: Worths = {}
+        plan: Worths = {}  # what is held, with runners-up that have not yet been scored together with it
         margin = objective.clean_margin
-        tried: dict[frozenset[int], set[int]] = {}
+        margin_of: dict[frozenset[int], float] = {frozenset(): margin}
+        tried_on: dict[frozenset[int], Ints] = defaultdict(lambda: np.empty(0, np.int64))
         while True:
-            base, base_margin = dict(held), margin
-            if len(held) == objective.space.pixels:
-                weakest = min(held, key=held.__getitem__)
-                freed = weakest if rng.random() < 0.5 else list(held)[rng.integers(len(held))]
-                del base[freed]
-                base_margin = objective(gains.edits([list(base)]))[0] if base else objective.clean_margin
-                held[freed] = margin - base_margin
-            seen = tried.setdefault(frozenset(base), set())
-            seen |= held.keys()
-            proposals = gains.propose(self.population, seen, rng)
-            if not proposals:
-                return
-            seen.update(proposals)
-            margins = objective(gains.edits([[*base, edit] for edit in proposals]), gains.heat)
-            gains.learn(proposals, margins - base_margin)
-            if margins.max() > margin:
-                margin = margins.max()
-                held = base | {proposals[margins.argmax()]: margin - base_margin}
+            freed = _edit_to_free(plan, rng) if len(plan) == slots else None
+            base = np.array(sorted(plan.keys() - {freed}), np.int64)
+            key = frozenset(base.tolist())
+            count = min(self.population, max(self.first_step, int(GROWTH * objective.queries)))
+            excluded = np.unique(np.concatenate([tried_on[key], corners.in_every_colour(base), np.fromiter(plan, int)]))
+            names = propose(base, count, excluded)
+            if not len(names):  # every corner colour has been tried here, so go on with the others
+                RandomSearch().search(objective, rng)
+            tried_on[key] = np.concatenate([tried_on[key], names])
+
+            last = names if key in margin_of else np.append(names, base[0])  # a repeat scores the base alone
+            margins = objective(corners.edits(np.column_stack([np.tile(base, (len(last), 1)), last])), gain_map.heat)
+            base_margin = margin_of.setdefault(key, margins[-1])
+            gains = margins[: len(names)] - base_margin
+            gain_map.learn(names, gains)
+
+            if base_margin + gains.max() > margin:
+                held = {name: plan[name] for name in base.tolist()} | {int(names[gains.argmax()]): gains.max()}
+                margin = margin_of[frozenset(held)] = base_margin + gains.max()
+                plan = _with_runners_up(held, names, gains, slots, corners.places)
+                if slots > 1:
+                    gain_map.fade()
+            else:
+                if freed is not None and plan.keys() == held.keys():
+                    held[freed] = margin - base_margin
+                plan = held
+
+    def proposer(self, objective: Objective, gain_map: GainMap) -> Callable[[Ints, int, Ints], Ints]:
+        """A function from (the base's edits, a count, names to leave out) to the edits worth trying next."""
+        return lambda _, count, excluded: gain_map.propose(count, excluded)
+
+
+def _edit_to_free(plan: Worths, rng: np.random.Generator) -> int:
+    return min(plan, key=plan.__getitem__) if rng.random() < FREE_WEAKEST else list(plan)[rng.integers(len(plan))]
+
+
+def _with_runners_up(held: Worths, names: Ints, gains: Floats, slots: int, places: int) -> Worths:
+    if slots < RUNNERS_UP_FROM:
+        return held
+    good = gains > max(0, RUNNER_UP_SHARE * gains.max())
+    one_a_place = {name % places: (name, gain) for name, gain in zip(names[good].tolist(), gains[good], strict=True)}
+    one_a_place |= {name % places: (name, worth) for name, worth in held.items()}
+    return dict(sorted(one_a_place.values(), key=lambda pair: -pair[1])[:slots])

@@ -7,7 +7,7 @@ The velocity update, the only random step, is therefore written here.
 import logging.config
 from functools import cache
 from threading import Lock
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NoReturn
 from unittest.mock import patch
 
 import numpy as np
@@ -44,7 +44,7 @@ class ParticleSwarm(Optimizer):
         "edges": "periodic",
     }
 
-    population: int = Field(50, ge=2, le=2000, description="Particles in the swarm.")
+    population: int = Field(30, ge=2, le=2000, description="Particles in the swarm.")
     inertia: float = Field(0.73, ge=0, le=1.2, description="w, the share of its speed that a particle keeps.")
     own_pull: float = Field(1.5, ge=0, le=4, description="c1, the pull towards a particle's own best.")
     swarm_pull: float = Field(1.5, ge=0, le=4, description="c2, the pull towards the swarm's best.")
@@ -52,7 +52,7 @@ class ParticleSwarm(Optimizer):
         "nearest", description="A particle that flies out stops at the edge, or comes in at the other side."
     )
 
-    def search(self, objective: Objective, rng: np.random.Generator) -> None:
+    def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
         backend, space = _backend(), objective.space
         bounds = (np.full(space.gene_upper.shape, -0.5), space.gene_upper + 0.5)
         span = bounds[1] - bounds[0]

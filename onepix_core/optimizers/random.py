@@ -1,6 +1,6 @@
 """The baseline: guess."""
 
-from typing import Literal
+from typing import Literal, NoReturn
 
 import numpy as np
 from pydantic import Field
@@ -19,6 +19,6 @@ class RandomSearch(Optimizer):
 
     population: int = Field(32, ge=1, le=2000, description="Guesses in each generation.")
 
-    def search(self, objective: Objective, rng: np.random.Generator) -> None:
+    def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
         while True:
             objective(objective.space.random(self.population, rng))

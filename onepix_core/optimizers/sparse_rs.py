@@ -1,7 +1,7 @@
 """Sparse-RS (Croce et al., 2022, arXiv 2006.12834): random search over corner colours, one query a step."""
 
 from bisect import bisect_left
-from typing import Literal
+from typing import Literal, NoReturn
 
 import numpy as np
 from pydantic import Field
@@ -26,7 +26,7 @@ class SparseRS(Optimizer):
 
     share: float = Field(0.3, ge=0.01, le=2, description="Scales the share of the edits that each step moves.")
 
-    def search(self, objective: Objective, rng: np.random.Generator) -> None:
+    def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
         space = objective.space
         held = _corner_edits(space, space.pixels, rng)
         margin = objective(held[None])[0]

@@ -7,6 +7,7 @@ from onepix_core.errors import OnepixError, unknown
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.de import DifferentialEvolution
 from onepix_core.optimizers.ga import Genetic
+from onepix_core.optimizers.guided import Guided
 from onepix_core.optimizers.hotspot import Hotspot
 from onepix_core.optimizers.pso import ParticleSwarm
 from onepix_core.optimizers.random import RandomSearch
@@ -19,6 +20,7 @@ _KINDS: tuple[type[Optimizer], ...] = (
     Genetic,
     SparseRS,
     RandomSearch,
+    Guided,
 )
 OPTIMIZERS = {kind.model_fields["name"].default: kind for kind in _KINDS}
 

@@ -62,7 +62,9 @@ class Kernel:
     def _forward(self) -> tuple[Ints, Ints]:
         tables = []
         for axis in (0, 1):
-            output, rest = np.divmod(np.arange(self.input_shape[axis])[:, None] - self._offsets(axis), self.stride[axis])
+            output, rest = np.divmod(
+                np.arange(self.input_shape[axis])[:, None] - self._offsets(axis), self.stride[axis]
+            )
             tables.append(np.where(rest == 0, output, -1))
         return self._flat_parts(tables, self.output_shape)
 

@@ -1,7 +1,6 @@
 """A batch of feature maps, stored as the few places where each differs from one base map."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -24,10 +23,6 @@ class Patch:
     @property
     def area(self) -> int:
         return self.base.shape[0] * self.base.shape[1]
-
-    @cached_property
-    def base_rows(self) -> Tensor:
-        return rows_at(self.base, self.changed)
 
     def rows_over(self, wider: Ints) -> Tensor:
         """The values at `wider`, which holds all of `changed`."""

@@ -3,11 +3,15 @@
 from torch import Tensor
 from torch.nn import functional
 
+FEW_ROWS = 100
+"""A convolution rearranges its weights on every call, which this few rows do not repay."""
+
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """As `torch.nn.functional.linear`."""
-    shape = (*input.shape[:-1], len(weight))
-    if not input.numel():
-        return input.new_empty(shape)
+    if input.shape[:-1].numel() <= FEW_ROWS:
+        return functional.linear(input, weight, bias)
     as_image = input.reshape(1, -1, 1, input.shape[-1]).permute(0, 3, 1, 2)
-    return functional.conv2d(as_image, weight[:, :, None, None], bias).permute(0, 2, 3, 1).reshape(shape)
+    return (
+        functional.conv2d(as_image, weight[:, :, None, None], bias).permute(0, 2, 3, 1).reshape(*input.shape[:-1], -1)
+    )

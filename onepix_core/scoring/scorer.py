@@ -12,6 +12,7 @@ from onepix_core.arrays import Floats, Ints, Pixels
 from onepix_core.models.classifier import Classifier
 from onepix_core.scoring.devices import choose_device, forward_on
 from onepix_core.scoring.edits import paint
+from onepix_core.scoring.gradient import lead_gradient
 from onepix_core.scoring.program import Base, Program, program_for
 
 SET_UP_FROM = 64
@@ -23,8 +24,8 @@ PART_ACTIVATIONS = 3.3e6
 """Numbers in one layer of a plain batch. Beyond this they fall out of the processor's cache."""
 PART_MULTIPLICATIONS = 70e9
 """About half a second on two cores, so that Stop is quick."""
-VOTERS = 5
-REBASE_AFTER = 8
+REBASE_AFTER = 20
+"""Moving the base costs about as much as this many more windows."""
 
 
 class Scorer:
@@ -45,25 +46,33 @@ class Scorer:
     def __call__(self, candidates: Ints) -> Iterator[Floats]:
         """Logits for candidates (n, k, 5), in parts, so that a caller can stop between them."""
         forward, part = self._forward, self._part
-        if self._windows and len(candidates) * self._windows.program.multiplications >= WINDOWS_FROM:
+        if self._windows and self._windows.save_work(candidates):
             differences = self._windows.follow(candidates)
             forward = self._windows.forward
-            part *= 4 if differences <= 4 else 1  # few windows stay small until the maps are small too
+            part *= 8 if differences <= 4 else 1  # few windows stay small until the maps are small too
         for start in range(0, len(candidates), part):
             images = paint(self._image, candidates[start : start + part], self._size)
             yield self._model.reader.checked_logits(forward(images), len(images))
 
+    def gradient(self, edits: Ints, leader: int, follower: int) -> Floats:
+        assert self._model.network, "attack() refuses white-box optimizers for functions"
+        return lead_gradient(self._model.network, paint(self._image, edits[None], self._size)[0], leader, follower)
+
 
 class _Windows:
-    """Keeps a base image close to the candidates: the one with the edits that most recent candidates share."""
+    """Keeps a base image close to the candidates: the one with the edits that most candidates share."""
 
     def __init__(self, program: Program, image: Pixels, size: int) -> None:
         self.program, self._image, self._size = program, image, size
         self._shape = (image.shape[1], image.shape[0], 256, 256, 256)
         self._base: Base | None = None
         self._base_edits: Ints = np.empty(0, np.int64)
-        self._recent: list[Ints] = []
         self._wasted = 0
+
+    def save_work(self, candidates: Ints) -> bool:
+        """Alone, a candidate of several edits spends its time reading the weights, windows or not."""
+        count, edits, _ = candidates.shape
+        return (count > 1 or edits == 1) and count * self.program.multiplications >= WINDOWS_FROM
 
     def forward(self, images: Pixels) -> Any:
         if self._base is None:
@@ -74,12 +83,8 @@ class _Windows:
     def follow(self, candidates: Ints) -> float:
         """Move the base once staying has cost more than moving. Returns the mean edits away from it."""
         edits = np.ravel_multi_index(tuple(candidates.transpose(2, 0, 1)), self._shape)
-        if edits.shape[1] > 1:
-            self._recent = [*self._recent, *edits][-max(VOTERS, len(edits)) :]
-            names, votes = np.unique(np.concatenate(self._recent), return_counts=True)
-            shared = names[votes > max(VOTERS, len(edits)) / 2]
-        else:
-            shared = self._base_edits[:0]
+        names, votes = np.unique(edits, return_counts=True)
+        shared = names[votes > len(edits) / 2] if edits.shape[1] > 1 else names[:0]
         if not np.array_equal(shared, self._base_edits):
             self._wasted += max(0, _distance(edits, self._base_edits) - _distance(edits, shared))
             if self._base is None or self._wasted >= REBASE_AFTER:

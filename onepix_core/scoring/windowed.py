@@ -17,12 +17,12 @@ from torch.nn import functional
 from onepix_core.scoring.folding import has_fixed_weights
 from onepix_core.scoring.kernel import Kernel, Pair, Reach
 from onepix_core.scoring.patch import Patch, rows_at
-from onepix_core.scoring.products import linear
+from onepix_core.scoring.products import FEW_ROWS, linear
 from onepix_core.scoring.tape import PerImage, Slot, Step, leaves
 
 WindowedStep = Callable[[dict[Slot, Patch], Tensor], Patch | None]
 
-DENSE_ABOVE = 0.7
+DENSE_ABOVE = 0.8
 """The share of a map beyond which moving rows about costs more than it saves."""
 _ACTIVATIONS = "celu elu gelu hardsigmoid hardswish hardtanh leaky_relu mish relu relu6 selu sigmoid silu softplus tanh"
 _PER_CHANNEL = {*_ACTIVATIONS.split(), "batch_norm", "clone", "contiguous", "dropout", "dropout2d", "prelu"}
@@ -69,7 +69,7 @@ class _Convolution:
     """A convolution is linear, so only the difference from the base needs convolving."""
 
     def __init__(self, step: Step) -> None:
-        _, self.weight, _, stride, padding, dilation, self.groups = step.args
+        _, self.weight, self.bias, stride, padding, dilation, self.groups = step.args
         size, dilation = self.weight.shape[2:], _pair(dilation)
         if isinstance(padding, str):
             padding = [gap * (side - 1) // 2 * (padding == "same") for gap, side in zip(dilation, size, strict=True)]
@@ -78,14 +78,22 @@ class _Convolution:
 
     def __call__(self, patches: dict[Slot, Patch], base: Tensor) -> Patch | None:
         (patch,) = patches.values()
-        if len(patch.changed) > DENSE_ABOVE * patch.count * patch.area:
+        if _mostly_changed(patch):
             return None
+        if self.taps == self.groups == 1 and self.kernel.stride == (1, 1) and self.kernel.padding == (0, 0):
+            return patch.with_rows(base, patch.changed, self._one_by_one(patch.rows))
         reach = self.kernel.reach(patch.changed, patch.count)
-        difference = patch.rows.new_zeros(len(patch.rows) + 1, patch.rows.shape[1])  # the last row is "unchanged"
-        torch.sub(patch.rows, patch.base_rows, out=difference[:-1])
+        rows, channels = patch.rows.shape
+        difference = patch.rows.new_empty(_rounded_up(rows + 1), channels)
+        torch.sub(patch.rows, rows_at(patch.base, patch.changed), out=difference[:rows])
+        difference[rows:] = 0  # stands for every place that did not change
         spread = self.groups == 1 and len(patch.changed) < len(reach.changed) and self.kernel.stride == (1, 1)
         change = self._spread(difference, reach) if spread else self._gather(difference, reach)
         return patch.with_rows(base, reach.changed, rows_at(base, reach.changed).add_(change))
+
+    def _one_by_one(self, rows: Tensor) -> Tensor:
+        padded = functional.pad(rows, (0, 0, 0, _rounded_up(len(rows)) - len(rows)))
+        return linear(padded, self.weight.flatten(1), self.bias)[: len(rows)]
 
     def _spread(self, difference: Tensor, reach: Reach) -> Tensor:
         """One product for each changed input, which are fewer than the outputs; then sum what lands together."""
@@ -95,16 +103,27 @@ class _Convolution:
 
     def _gather(self, difference: Tensor, reach: Reach) -> Tensor:
         """One product for each changed output, from the window of differences behind it."""
-        feeders = torch.from_numpy(reach.feeders(len(difference) - 1))
-        windows = difference.index_select(0, feeders.flatten()).view(len(feeders), *self.kernel.size, difference.shape[1])
+        outputs = len(reach.changed)
+        feeders = np.resize(reach.feeders(len(difference) - 1), (_rounded_up(outputs), *self.kernel.size))
+        windows = functional.embedding(torch.from_numpy(feeders), difference)
         if self.groups == 1:
-            return linear(windows.flatten(1), self.weight.permute(0, 2, 3, 1).flatten(1))
-        return functional.conv2d(windows.permute(0, 3, 1, 2), self.weight, groups=self.groups).flatten(1)
+            return linear(windows.flatten(1), self.weight.permute(0, 2, 3, 1).flatten(1))[:outputs]
+        return functional.conv2d(windows.permute(0, 3, 1, 2), self.weight, groups=self.groups).flatten(1)[:outputs]
 
     @cached_property
     def _tap_major(self) -> Tensor:
         weight: Tensor = self.weight.permute(2, 3, 0, 1).flatten(0, 2).contiguous()
         return weight
+
+
+def _mostly_changed(patch: Patch) -> bool:
+    return len(patch.changed) > max(FEW_ROWS, DENSE_ABOVE * patch.count * patch.area)
+
+
+def _rounded_up(rows: int) -> int:
+    """PyTorch compiles a kernel for each new shape, so keep to eight row counts in each doubling."""
+    unit = 1 if rows <= FEW_ROWS else 2 ** (rows.bit_length() - 4)
+    return max(1, math.ceil(rows / unit)) * unit
 
 
 def _pooling(step: Step) -> WindowedStep | None:
@@ -119,7 +138,11 @@ def _pooling(step: Step) -> WindowedStep | None:
             named, outside = step.named("input", "kernel_size", stride=None, padding=0, dilation=1), -math.inf
         else:
             options = {"ceil_mode": False, "count_include_pad": True, "divisor_override": None}
-            named, outside, summarise = step.named("input", "kernel_size", stride=None, padding=0, **options), 0.0, torch.mean
+            named, outside, summarise = (
+                step.named("input", "kernel_size", stride=None, padding=0, **options),
+                0.0,
+                torch.mean,
+            )
             if any(named[key] != default for key, default in options.items()):
                 return None
         size = named["kernel_size"]
@@ -127,12 +150,14 @@ def _pooling(step: Step) -> WindowedStep | None:
 
     def pool(patches: dict[Slot, Patch], base: Tensor) -> Patch | None:
         (patch,) = patches.values()
-        if len(patch.changed) > DENSE_ABOVE * patch.count * patch.area:
+        if _mostly_changed(patch):
             return None
         reach = kernel.reach(patch.changed, patch.count)
         table = torch.cat([patch.base.flatten(0, 1), torch.full_like(patch.base[0, :1], outside), patch.rows])
         feeders = reach.feeders(kernel.sources(reach.changed), first_row=patch.area + 1)
-        return patch.with_rows(base, reach.changed, summarise(functional.embedding(torch.from_numpy(feeders), table), 1))
+        return patch.with_rows(
+            base, reach.changed, summarise(functional.embedding(torch.from_numpy(feeders), table), 1)
+        )
 
     return pool
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from threading import Event
+from typing import NoReturn
 
 import numpy as np
 
@@ -59,6 +60,8 @@ def attack(
     height, width = model.input_size
     if settings.size > min(height, width):
         raise OnepixError(f"A square of {size}×{size} does not fit in the model's {width}×{height} image.")
+    if settings.optimizer.white_box and model.network is None:
+        raise OnepixError(f"{settings.optimizer.name} needs gradients, so it takes a module and not a function.")
     before = model.logits(original[None])[0]
     model.reader.refuse_mislabelled(before[None])
     goal = choose_goal(model, before, label, target)
@@ -101,18 +104,17 @@ def choose_goal(model: Classifier, clean: Floats, label: str | int | None, targe
     return Goal(true_class=true_class, target=target_class)
 
 
-def _until_over(search: Callable[[], object]) -> StopReason:
+def _until_over(search: Callable[[], NoReturn]) -> StopReason:
     try:
         search()
     except SearchOver as over:
         return over.reason
-    return "exhausted"
 
 
 def _use_fewer(objective: Objective, optimizer: Optimizer, rng: np.random.Generator) -> StopReason:
     """Drop one edit at a time, searching afresh when none can simply be left out. Keeps the last success."""
 
-    def search_below(edits: list[Edit]) -> None:
+    def search_below(edits: list[Edit]) -> NoReturn:
         objective(np.array([edits[:index] + edits[index + 1 :] for index in range(len(edits))]))
         optimizer.search(objective, rng)
 

@@ -21,11 +21,11 @@ class Goal(BaseModel, frozen=True):
         lead: Floats = others.max(axis=-1) - logits[..., pivot]
         return lead if self.target is None else -lead
 
-    def rival(self, logits: Floats) -> int:
-        """The class that the attack is pushing up."""
-        if self.target is not None:
-            return self.target
-        return next(int(index) for index in np.argsort(-logits, kind="stable") if index != self.true_class)
+    def contenders(self, logits: Floats) -> tuple[int, int]:
+        """The class that the attack is pushing up, and the one that it has to pass."""
+        pivot = self.true_class if self.target is None else self.target
+        other = next(int(index) for index in np.argsort(-logits, kind="stable") if index != pivot)
+        return (other, pivot) if self.target is None else (pivot, other)
 
 
 def confidences(logits: Floats) -> Floats:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from threading import Event
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -13,7 +13,11 @@ from onepix_core.search.goal import Goal
 from onepix_core.search.history import MAX_DOTS, Frame, History, bars, still_frame
 from onepix_core.search.space import Space
 
-StopReason = Literal["success", "budget", "time", "stopped", "exhausted", "already-wrong"]
+if TYPE_CHECKING:
+    from onepix_core.scoring.scorer import Scorer
+
+GRADIENT_QUERIES = 3
+StopReason = Literal["success", "budget", "time", "stopped", "already-wrong"]
 SURE_MARGIN = 2e-4
 """A search ends only above this margin, so that rounding cannot undo a success in the final check."""
 
@@ -44,7 +48,7 @@ class Objective:
 
     def __init__(
         self,
-        scorer: Callable[[Ints], Iterator[Floats]],
+        scorer: "Scorer",
         image: Pixels,
         clean_logits: Floats,
         goal: Goal,
@@ -61,7 +65,7 @@ class Objective:
         self._started = time.perf_counter()
         # Success is looked for after each group. Its length follows from the image alone,
         # so that the count of queries does not depend on how a model is scored.
-        self._group = 64 if image.shape[0] * image.shape[1] <= 64 * 64 else 16
+        self._group = 64 if image.shape[0] * image.shape[1] <= 64 * 64 else 32
         self.forget_best()
 
     @property
@@ -96,6 +100,13 @@ class Objective:
             raise SearchOver(reason)
         self._report()
         return margins
+
+    def gradient(self, edits: Ints) -> Floats:
+        """White-box: how the margin changes with each byte of the image that has `edits` (k, 5) on it."""
+        if self.queries + GRADIENT_QUERIES >= self.limits.budget:  # what is left is better spent on candidates
+            return np.zeros(self.image.shape, np.float32)
+        self.queries += GRADIENT_QUERIES
+        return self._scorer.gradient(edits, *self._goal.contenders(self.best.logits))
 
     def record(self, candidates: Ints, margins: Floats, heat: Pixels | None = None) -> None:
         varying = (candidates != candidates[:1]).any(axis=(0, 2)) | (len(candidates) == 1)

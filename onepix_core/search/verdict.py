@@ -28,6 +28,8 @@ def verdict(result: Result) -> str:
             "with no pixel changed, so there is nothing to attack."
         )
     effort = f"{count(result.queries, 'try', 'tries')} and {_seconds(result.seconds)}"
+    if result.settings.optimizer.white_box:
+        effort += " (white-box)"
     if result.success:
         area = result.original.shape[0] * result.original.shape[1]
         return (
@@ -35,7 +37,7 @@ def verdict(result: Result) -> str:
             f"{named(result.before, true_class)} into {named(result.after, answer)}, after {effort}."
         )
     cut_short = {"time": ", when time ran out", "stopped": ", when it was stopped"}.get(result.stop_reason, "")
-    rival = named(result.after, result.goal.rival(result.after))
+    rival = named(result.after, result.goal.contenders(result.after)[0])
     if result.goal.target is not None:
         return (
             f"Not fooled within {effort}{cut_short}. The closest attempt left the target, {rival}, "

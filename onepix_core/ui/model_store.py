@@ -62,6 +62,7 @@ def _load(name: str, load: Load) -> "Classifier":
 
         for module in ("search.attack", "explain.saliency", "explain.pictures"):
             import_module(f"onepix_core.{module}")
+        import_module("scipy.optimize")
 
     def note(done: int, total: int) -> None:
         load.downloaded = (done, total)

@@ -32,7 +32,7 @@ def show_saliency(run: Run, model: "Classifier") -> None:
             format_func=lambda name: METHODS[name].title,
             key="saliency_method",
             persist_state="session",
-            help="Saliency maps look inside the model. The attack saw only its answers.",
+            help="Saliency maps look inside the model, which black-box attacks cannot.",
         )
         st.caption(f"{METHODS[method].how_to_read} The class is {as_text(result.labels[result.goal.true_class])}.")
         st.html(

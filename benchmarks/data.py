@@ -1,0 +1,30 @@
+"""The images that benchmarks attack. Those for tuning and those for measuring never overlap."""
+
+from itertools import islice
+from pathlib import Path
+
+from timm.data import ImageNetInfo
+
+from onepix_core import load_image
+from onepix_core.images.datasets import load_split
+
+CIFAR_TUNING, CIFAR_MEASURING = slice(1000, 3000), slice(3000, 5000)
+
+
+def cifar(model, data, part, count):
+    test = load_split(data, "test", model.fit)
+    return _first_right(model, zip(test.images[part], test.classes[part].tolist(), strict=True), count)
+
+
+def imagenet(model, folder, count):
+    """From one folder a WordNet id: every fourth file, from the first. Tuning used the odd-numbered ones."""
+    wordnet_ids = ImageNetInfo().label_names()
+    files = sorted(Path(folder).glob("n*/*"))[::4]
+    pairs = ((model.fit(load_image(file)), wordnet_ids.index(file.parent.name)) for file in files)
+    return _first_right(model, pairs, count)
+
+
+def _first_right(model, pairs, count):
+    return list(
+        islice(((image, label) for image, label in pairs if model.logits(image[None]).argmax() == label), count)
+    )
