@@ -39,18 +39,18 @@ def opening_candidates(model: Classifier) -> Iterator[tuple[Example, Result]]:
 
 
 def photo_candidates(model: Classifier) -> Iterator[tuple[Example, Result]]:
-    """Of the photos that the model names right and fairly surely, the least sure, with ever more edits."""
+    """Of the photos that the model names right and surely, the least sure, with ever more edits."""
     samples = list(photographs().values())
     shares = model.predict([load_image(sample.path) for sample in samples])
     right = [
         samples[index]
         for index in np.argsort(shares.max(axis=1))
-        if shares[index].max() > 0.7 and samples[index].subject.lower() in model.labels[shares[index].argmax()].lower()
+        if shares[index].max() > 0.85 and samples[index].subject.lower() in model.labels[shares[index].argmax()].lower()
     ]
     for pixels, size in PHOTO_EDITS:
         for sample in right[:PHOTOS_TRIED]:
             example, result = run(model, sample, pixels=pixels, size=size, budget=300, seed=0)
-            if result.queries > 30:
+            if result.queries > 60:
                 yield example, result
 
 

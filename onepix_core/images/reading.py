@@ -3,6 +3,7 @@
 import io
 import os
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -91,4 +92,13 @@ def _apply_profile(picture: Image.Image, profile: bytes) -> Image.Image:
     if ImageCms.getProfileDescription(embedded).startswith("sRGB"):
         return picture  # converting sRGB to sRGB would only round some bytes differently
     transform = ImageCms.buildTransform(embedded, ImageCms.createProfile("sRGB"), picture.mode, "RGB")
-    return transform.apply(picture)
+    converted = picture if picture.mode == "RGB" else Image.new("RGB", picture.size)
+
+    def convert_strip(top: int) -> None:
+        box = (0, top, picture.width, min(top + 256, picture.height))
+        converted.paste(transform.apply(picture.crop(box)), box)
+
+    converted.paste(converted.crop((0, 0, 1, 1)))  # a read-only image is copied now, and not by racing threads
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # the slowest step for a phone photo, and free of the GIL
+        list(pool.map(convert_strip, range(0, picture.height, 256)))
+    return converted

@@ -11,14 +11,14 @@ from onepix_core.models.card import WEIGHTS_FILE, Card
 from onepix_core.models.cifar_cnn import cifar_cnn
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.download import Progress
-from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX
+from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX, built_in_name
 from onepix_core.paths import ASSETS
 
 
 def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, *, on_progress: Progress | None = None) -> Classifier:
     """Load a built-in model, `timm:NAME` or a model folder. `on_progress(bytes, total)` follows a download."""
     name = os.fspath(name)
-    short_name = next((key for key in MODELS if _letters(key) == _letters(name)), None)
+    short_name = built_in_name(name)
     folder = Path(name).expanduser()
     if short_name and (name == short_name or not folder.is_dir()):
         record = MODELS[short_name]
@@ -30,11 +30,6 @@ def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, *, on_progress: Pro
     if name and folder.is_dir():
         return _load_folder(folder, folder.resolve().name + "/")  # the slash keeps it apart from built-in names
     raise unknown("model", name, [*MODELS, f"{TIMM_PREFIX}NAME", "or a model folder"])
-
-
-def _letters(name: str) -> str:
-    """So that "ResNet-18" and "inception_v3" work as people type them."""
-    return name.lower().replace("-", "").replace("_", "").replace(" ", "")
 
 
 def _load_pretrained(source: str, weights: str, name: str, on_progress: Progress | None) -> Classifier:

@@ -1,5 +1,6 @@
 """The models that have a short name. Input size, normalisation and labels come from their weights' records."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -32,3 +33,12 @@ MODELS = {
     "mobilenet-v3": ModelRecord("MobileNetV3", "timm", "mobilenetv3_small_100.lamb_in1k", 10),
     "vit-b16": ModelRecord("ViT-B/16", "timm", "vit_base_patch16_224.augreg2_in21k_ft_in1k", 346),
 }
+
+
+def built_in_name(typed: str) -> str | None:
+    """The model meant by a name or title as people type it, such as "ResNet-18" or "inception_v3"."""
+
+    def letters(name: str) -> str:
+        return re.sub(r"(?<=\w)[-_ /](?=\w)", "", name.strip().lower())
+
+    return next((name for name, record in MODELS.items() if letters(typed) in map(letters, (name, record.title))), None)

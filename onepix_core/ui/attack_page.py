@@ -1,6 +1,6 @@
 """The Attack page: choices on the left, the search on the right."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -12,10 +12,11 @@ from onepix_core.optimizers.table import make_optimizer
 from onepix_core.search.examples import examples
 from onepix_core.search.stronger import stronger
 from onepix_core.search.verdict import ATTACKER_NOTE
-from onepix_core.ui import model_store, player
+from onepix_core.ui import player
 from onepix_core.ui.attack_settings import pick_main_settings, pick_more_settings, use_settings
-from onepix_core.ui.image_picker import Picture, choose_sample, pick_image
-from onepix_core.ui.model_picker import pick_model, wait_for_model
+from onepix_core.ui.choice import Choice, load_choice
+from onepix_core.ui.image_picker import choose_sample, pick_image
+from onepix_core.ui.model_picker import pick_model
 from onepix_core.ui.page import as_text
 from onepix_core.ui.run_files import offer_files
 from onepix_core.ui.runs import Run, Runs, visitor_runs
@@ -27,13 +28,6 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.2
 PICKED_NOTE = "This example was picked because it succeeds; many attacks fail."
 LISTED_CLASSES = 20
-
-
-@dataclass(frozen=True)
-class Choice:
-    model: "Classifier"
-    picture: Picture
-    scene: player.Scene
 
 
 def queue_opening_example() -> None:
@@ -64,7 +58,7 @@ def show_attack_page() -> None:
 
     selection = (name, picture.key)
     with messages:
-        choice = _load_choice(name, picture)
+        choice = load_choice(name, picture)
     if choice:
         with extras.popover("More settings", width="stretch"), st.container(width=420):
             options |= pick_more_settings(choice.model.labels)
@@ -107,7 +101,7 @@ def _show_stage(runs: Runs, shown: Run | None, choice: Choice | None) -> None:
         payload = player.preview(choice.scene)
     else:
         return
-    player.show_player(payload, on_stop=runs.cancel, on_stronger=lambda: _want_stronger(shown))
+    player.show_player(payload, on_stop=runs.stop, on_stronger=lambda: _want_stronger(shown))
 
 
 def _show_why(shown: Run | None, choice: Choice | None) -> None:
@@ -130,36 +124,10 @@ def _made_by(run: Run, model: "Classifier") -> bool:
     )
 
 
-def _load_choice(name: str, picture: Picture) -> Choice | None:
-    try:
-        model = wait_for_model(name)
-        from onepix_core.search.attack import choose_goal
-
-        st.session_state.last_fit = model.fit
-        original = picture.fitted(model.fit)
-        before = model.logits(original[None])[0]
-    except OnepixError as error:
-        st.error(as_text(error))
-        if model_store.may_load(name):
-            st.button("Try again", on_click=model_store.forget, args=(name,))
-        return None
-    goal = choose_goal(model, before, _label(model, picture), None)
-    return Choice(
-        model,
-        picture,
-        player.Scene(model.labels, original, before, goal, 1, picture.photo_uri, picture.credit),
-    )
-
-
-def _label(model: "Classifier", picture: Picture) -> str | None:
-    return picture.label if picture.label in model.labels else None
-
-
 def _start(runs: Runs, choice: Choice, options: dict[str, Any], selection: object) -> None:
     from onepix_core.search.attack import choose_goal
 
-    label = _label(choice.model, choice.picture)
-    goal = choose_goal(choice.model, choice.scene.before, label, options["target"])
+    goal = choose_goal(choice.model, choice.scene.before, choice.label, options["target"])
     example = examples().get(choice.model.name)
     picked = example is not None and (
         choice.picture.key,
@@ -169,7 +137,7 @@ def _start(runs: Runs, choice: Choice, options: dict[str, Any], selection: objec
         options["target"],
     ) == (example.sample, make_optimizer(example.optimizer), example.pixels, example.size, None)
     run = Run(replace(choice.scene, goal=goal, size=options["size"]), selection, picked)
-    runs.start(run, choice.model, options | {"label": label})
+    runs.start(run, choice.model, options | {"label": choice.label})
 
 
 def _want_stronger(shown: Run | None) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from onepix_core.models.registry import MODELS
+from onepix_core.models.registry import MODELS, built_in_name
 from onepix_core.ui import model_store
 
 if TYPE_CHECKING:
@@ -20,13 +20,17 @@ def pick_model(on_change: Callable[[], None]) -> str:
             return name
         return f"{record.title} · {record.data}" + (f" · {record.download_mb} MB" if record.download_mb else "")
 
+    def changed() -> None:
+        st.session_state.model = built_in_name(st.session_state.model) or st.session_state.model
+        on_change()
+
     name = st.selectbox(
         "Model",
         MODELS,
         key="model",
         format_func=title,
         accept_new_options=True,
-        on_change=on_change,
+        on_change=changed,
         persist_state="session",
         help="Models with a size are downloaded on first use. You can also type timm\\:NAME.",
     )

@@ -31,7 +31,8 @@ class Scene:
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        return cls(result.labels, result.original, result.before, result.goal, result.settings.size)
+        photo = png_uri(result.original)
+        return cls(result.labels, result.original, result.before, result.goal, result.settings.size, photo)
 
     @cached_property
     def image_uri(self) -> str:

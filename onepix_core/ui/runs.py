@@ -17,7 +17,8 @@ from onepix_core.ui.player import Scene
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
-QUICK_RUN_SECONDS = 0.1
+QUICK_RUN_SECONDS = 0.08
+STOPPING_SECONDS = 0.5
 
 
 @dataclass
@@ -59,7 +60,10 @@ class Runs:
         run.future = jobs.submit(lambda: attack(model, image, stop=run.stop, on_progress=keep, **options))
         self.active = run
         _until_the_tab_closes(id(self), self)
-        wait([run.future], QUICK_RUN_SECONDS)  # a quick run is then shown whole, with no polling
+        # A quick run is then shown whole, and a slow one opens with something to see.
+        for _ in range(3):
+            if wait([run.future], QUICK_RUN_SECONDS).done or len(run.frames) > 1:
+                break
 
     def open(self, result: Result, selection: object) -> None:
         self.cancel()
@@ -69,6 +73,12 @@ class Runs:
     def cancel(self) -> None:
         if self.active:
             self.active.cancel()
+
+    def stop(self) -> None:
+        """Cancel, and give the search a moment to hand in its closest attempt."""
+        self.cancel()
+        if self.active and self.active.future.running():
+            wait([self.active.future], STOPPING_SECONDS)
 
     def collect(self) -> OnepixError | None:
         """Move a finished run to `last`, or return why it failed and leave `last` alone."""
