@@ -19,7 +19,8 @@ FIRST_FRAME = """() => new Promise((resolve) => {
   const root = [...document.querySelectorAll("*")].map((e) => e.shadowRoot).find((r) => r?.querySelector(".player"));
   const started = performance.now();
   [...document.querySelectorAll("button")].find((b) => b.innerText === "Run attack").click();
-  const look = () => root.querySelector(".headline").innerText.startsWith("Searching") && root.querySelector(".scrub").max > 0
+  const searching = () => root.querySelector(".headline").innerText.startsWith("Searching");
+  const look = () => searching() && root.querySelector(".scrub").max > 0
     ? resolve((performance.now() - started) / 1000) : requestAnimationFrame(look);
   look();
 })"""
@@ -107,9 +108,7 @@ def resnet18(browser):
         process = psutil.Process(server.process.pid)
         page = start_long_search(browser, server)
         rate, blank = page.locator(".picture").evaluate(PLAYBACK, 15)
-        print(
-            f"Playback during ResNet-18: {rate:.0f} frames a second, {blank} blank; {page.locator('.note').inner_text()}"
-        )
+        print(f"Playback during ResNet-18: {rate:.0f} frames a second, {blank} blank")
         started = time.perf_counter()
         page.locator(".stop").dispatch_event("click")
         page.locator("[data-verdict]").wait_for()

@@ -4,7 +4,8 @@ import json
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.stats import binomtest
+
+from onepix_core.rates import Rate
 
 STYLES = {
     "hotspot": ("#d55e00", "-"),
@@ -56,8 +57,7 @@ def _total(rows, key):
 
 
 def _fooled(rows):
-    interval = binomtest(_total(rows, "success"), len(rows)).proportion_ci(method="wilson")
-    return f"{_total(rows, 'success')} of {len(rows)} ({interval.low:.0%} to {interval.high:.0%})"
+    return str(Rate(_total(rows, "success"), len(rows)))
 
 
 def _plot(results, cost, out):

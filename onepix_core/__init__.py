@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from onepix_core.errors import OnepixError as OnepixError
+    from onepix_core.explain.weak_spots import vulnerability_map as vulnerability_map
     from onepix_core.images.reading import load_image as load_image
     from onepix_core.models.classifier import Classifier as Classifier
     from onepix_core.models.loading import load_model as load_model
@@ -19,6 +20,7 @@ _HOMES = {
     "attack": "search.attack",
     "load_image": "images.reading",
     "load_model": "models.loading",
+    "vulnerability_map": "explain.weak_spots",
 }
 __all__ = list(_HOMES)
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from onepix_core import Result, attack, load_image
+from onepix_core import Result, attack, load_image, vulnerability_map
 from onepix_core.cli.main import main
 from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
@@ -51,7 +51,7 @@ def test_a_model_that_holds_exits_zero_and_still_writes_the_image(onepix, tmp_pa
         ("attack in.png --model nope", "no model called 'nope'"),
         ("attack in.png --target unicorn", "no class called"),
         ("attack in.png --out x.jpg", "ends in .png"),
-        ("attack in.png --out in.png", "is the input image"),
+        ("attack in.png --out in.png", "is the input"),
         ("attack in.png --set colour=3", "no setting of hotspot"),
         ("attack in.png --optimizer de --set population=2", "population should be greater"),
         ("attack in.png --preset study", "no study preset"),
@@ -84,3 +84,20 @@ def test_pyswarms_leaves_no_log_and_keeps_the_callers_logging(tmp_path):
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == "True"
     assert not list(tmp_path.iterdir())
+
+
+def test_map_gives_the_same_as_python_as_picture_and_data(onepix, cifar_cnn, opening_image, tmp_path):
+    code, out = onepix("map in.png --out map.png --data map.json --json")
+    expected = vulnerability_map(cifar_cnn, opening_image)
+    assert (code, len(json.loads(out)["flips"])) == (0, expected.flips.sum())
+    assert json.loads((tmp_path / "map.json").read_text())["margins"] == expected.margins.tolist()
+    assert (load_image("map.png") == (0x5E, 0xF2, 0xFF)).all(axis=2).any()
+
+
+def test_explain_draws_a_picture_or_a_saved_run(onepix, tmp_path):
+    onepix("attack in.png --save-run run.json")
+    direct = json.loads(onepix("explain in.png --out a.svg --json")[1])
+    saved = json.loads(onepix("explain run.json --out b.png --method grad-cam --json")[1])
+    assert (direct["edits"], direct["ripple"]) == (saved["edits"], saved["ripple"])
+    assert "Ripple" in (tmp_path / "a.svg").read_text()
+    assert load_image("b.png").std() > 20

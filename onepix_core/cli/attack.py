@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from onepix_core.cli.inputs import ModelOption, open_model, prepare_output
+from onepix_core.cli import inputs
 from onepix_core.cli.output import JsonOption, emit, progress_bar
 from onepix_core.errors import OnepixError
 from onepix_core.models.registry import DEFAULT_MODEL
@@ -16,23 +16,21 @@ if TYPE_CHECKING:
 
 def attack(
     image: Annotated[Path, typer.Argument(help="The picture to attack.")],
-    model: ModelOption = DEFAULT_MODEL,
-    optimizer: Annotated[
-        str, typer.Option(help="hotspot, de, pso, ga, sparse-rs, random, or guided (white-box).")
-    ] = "hotspot",
-    pixels: Annotated[int, typer.Option(help="The most edits allowed.")] = 1,
-    size: Annotated[int, typer.Option(help="The side of each edit, in pixels.")] = 1,
-    budget: Annotated[int, typer.Option(help="The most candidates to try.")] = 2000,
+    model: inputs.ModelOption = DEFAULT_MODEL,
+    optimizer: inputs.OptimizerOption = "hotspot",
+    pixels: inputs.PixelsOption = 1,
+    size: inputs.SizeOption = 1,
+    budget: inputs.BudgetOption = 2000,
     seed: int = 0,
-    label: Annotated[str | None, typer.Option(help="The true class; by default the model's answer.")] = None,
-    target: Annotated[str | None, typer.Option(help="The wrong class to reach; by default any.")] = None,
+    label: inputs.LabelOption = None,
+    target: inputs.TargetOption = None,
     time_limit: Annotated[float | None, typer.Option(help="Seconds to search for.")] = None,
     fewest: Annotated[bool, typer.Option("--fewest", help="After a success, look for fewer edits.")] = False,
     preset: Annotated[str, typer.Option(help="The optimizer's settings: default or study.")] = "default",
     setting: Annotated[
         list[str] | None, typer.Option("--set", help="One optimizer setting, as population=100. Repeatable.")
     ] = None,
-    device: Annotated[str, typer.Option(help="cpu, cuda, mps, or auto for the best one present.")] = "auto",
+    device: inputs.DeviceOption = "auto",
     out: Annotated[Path | None, typer.Option(help="Write the best image found, as a PNG.")] = None,
     save_run: Annotated[Path | None, typer.Option(help="Write the run as JSON that the app can replay.")] = None,
     as_json: JsonOption = False,
@@ -45,9 +43,9 @@ def attack(
 
     chosen = make_optimizer(optimizer, dict(map(_key_and_value, setting or [])), preset)
     picture = load_image(image)
-    prepare_output(out, ".png", image)
-    prepare_output(save_run, ".json", image)
-    classifier = open_model(model)
+    inputs.prepare_output(out, (".png",), image)
+    inputs.prepare_output(save_run, (".json",), image)
+    classifier = inputs.open_model(model)
     from onepix_core.search.attack import attack as run
 
     with progress_bar("Searching") as advance:

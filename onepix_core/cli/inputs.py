@@ -1,4 +1,4 @@
-"""What several commands take: a model, and files to write."""
+"""What several commands take: a model, an attack's settings, and files to write."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +12,14 @@ if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
 ModelOption = Annotated[str, typer.Option(help="A name from `onepix models`, timm:NAME, or a model folder.")]
+OptimizerOption = Annotated[str, typer.Option(help="hotspot, de, pso, ga, sparse-rs, random, or guided (white-box).")]
+PixelsOption = Annotated[int, typer.Option(help="The most edits allowed.")]
+SizeOption = Annotated[int, typer.Option(help="The side of each edit, in pixels.")]
+BudgetOption = Annotated[int, typer.Option(help="The most candidates to try.")]
+LabelOption = Annotated[str | None, typer.Option(help="The true class; by default the model's answer.")]
+TargetOption = Annotated[str | None, typer.Option(help="The wrong class to reach; by default any.")]
+DeviceOption = Annotated[str, typer.Option(help="cpu, cuda, mps, or auto for the best one present.")]
+FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def open_model(name: str) -> "Classifier":
@@ -21,12 +29,12 @@ def open_model(name: str) -> "Classifier":
         return load_model(name, on_progress=advance)
 
 
-def prepare_output(path: Path | None, suffix: str, source: Path) -> None:
+def prepare_output(path: Path | None, suffixes: tuple[str, ...], source: Path) -> None:
     """Refuse a bad destination before the work, not after it."""
     if path is None:
         return
-    if path.suffix.lower() != suffix or path.is_dir():
-        raise OnepixError(f"'{path}' must be a file that ends in {suffix}.")
+    if path.suffix.lower() not in suffixes or path.is_dir():
+        raise OnepixError(f"'{path}' must be a file that ends in {' or '.join(suffixes)}.")
     if path.exists() and path.samefile(source):
-        raise OnepixError(f"'{path}' is the input image; choose another name, so that it is not lost.")
+        raise OnepixError(f"'{path}' is the input; choose another name, so that it is not lost.")
     path.parent.mkdir(parents=True, exist_ok=True)

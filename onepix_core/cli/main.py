@@ -6,14 +6,17 @@ import typer
 
 from onepix_core.cli.app import app
 from onepix_core.cli.attack import attack
+from onepix_core.cli.explain import explain
+from onepix_core.cli.map import weak_spot_map
 from onepix_core.cli.models import models
 from onepix_core.cli.predict import predict
 from onepix_core.cli.train import train
 from onepix_core.errors import OnepixError
 
 commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (app, attack, predict, models, train):
+for command in (app, attack, predict, explain, models, train):
     commands.command()(command)
+commands.command("map")(weak_spot_map)
 
 
 @commands.callback(invoke_without_command=True)

@@ -41,6 +41,11 @@ def is_vision_transformer(module: nn.Module) -> bool:
     return hasattr(module, "num_prefix_tokens") and isinstance(blocks, nn.Sequential) and hasattr(blocks[-1], "norm1")
 
 
+def token_grid(transformer: nn.Module) -> tuple[int, int]:
+    rows, columns = vars(transformer.get_submodule("patch_embed"))["grid_size"]
+    return rows, columns
+
+
 class _TokensAsMap(nn.Module):
     """Passes tokens on unchanged, by way of `tap`, which sees the patch tokens as a map."""
 
@@ -55,8 +60,7 @@ class _TokensAsMap(nn.Module):
 
 def _tap_tokens(transformer: nn.Module) -> nn.Module:
     """Read before the last block's attention: after it, only the class token has a gradient."""
-    grid = vars(transformer.get_submodule("patch_embed"))["grid_size"]
-    as_map = _TokensAsMap(vars(transformer)["num_prefix_tokens"], grid)
+    as_map = _TokensAsMap(vars(transformer)["num_prefix_tokens"], token_grid(transformer))
     block = list(transformer.get_submodule("blocks").children())[-1]
     block.norm1 = nn.Sequential(block.get_submodule("norm1"), as_map)
     return as_map.tap

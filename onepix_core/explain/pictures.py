@@ -4,9 +4,14 @@ import numpy as np
 from matplotlib import colormaps
 
 from onepix_core.arrays import Floats, Pixels
+from onepix_core.explain.ripple import Ripple
+from onepix_core.explain.weak_spots import VulnerabilityMap
 
 COLOUR_MAP = "inferno"
 PHOTO_SHARE = 0.22
+FLIP_COLOUR = "#5ef2ff"
+CLASS_COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7")  # Okabe and Ito's, for colour-blind readers
+OTHER_COLOUR = "#bbbbbb"
 
 
 def over_image(values: Floats, top: float, image: Pixels) -> Pixels:
@@ -22,5 +27,40 @@ def before_after_change(maps: Floats, image: Pixels) -> list[Pixels]:
     return [over_image(values, top, image) for values in (maps[0], maps[1], np.abs(maps[1] - maps[0]))]
 
 
-def scale_colours(count: int = 9) -> list[str]:
-    return [f"rgb({r} {g} {b})" for r, g, b, _ in colormaps[COLOUR_MAP](np.linspace(0, 1, count), bytes=True)]
+def css_scale() -> str:
+    stops = (f"rgb({r} {g} {b})" for r, g, b, _ in colormaps[COLOUR_MAP](np.linspace(0, 1, 9), bytes=True))
+    return f"linear-gradient(to right, {', '.join(stops)})"
+
+
+def weak_spots(found: VulnerabilityMap) -> Pixels:
+    """From the clean margin up to the best margin short of a flip, with flips in a colour of their own."""
+    gains = np.minimum(found.filled(), 0) - found.clean_margin
+    picture = over_image(gains, float(gains.max()), found.image)
+    picture[found.flips] = _as_bytes(FLIP_COLOUR)
+    return picture
+
+
+def flip_legend(found: VulnerabilityMap) -> list[tuple[str, int, str]]:
+    """(label, positions, colour) for the commonest wrong answers, and one entry for the rest."""
+    counts = found.flips_by_class()
+    legend = [(found.labels[index], n, colour) for (index, n), colour in zip(counts, CLASS_COLOURS, strict=False)]
+    rest = sum(n for _, n in counts[len(legend) :])
+    return [*legend, ("others", rest, OTHER_COLOUR)] if rest else legend
+
+
+def flipped_to(found: VulnerabilityMap) -> Pixels:
+    picture = np.repeat(found.image.mean(axis=2, keepdims=True) * 0.4, 3, axis=2).astype(np.uint8)
+    picture[found.flips] = _as_bytes(OTHER_COLOUR)
+    for (index, _), colour in zip(found.flips_by_class(), CLASS_COLOURS, strict=False):
+        picture[found.flips & (found.classes == index)] = _as_bytes(colour)
+    return picture
+
+
+def ripple_frames(ripple: Ripple) -> list[Pixels]:
+    """(2, h, w, 3) a layer. Its two pictures share a scale; a square root keeps the faint rim in view."""
+    shares = (np.sqrt(layer.maps / (layer.maps.max() or 1)) for layer in ripple.layers)
+    return [colormaps[COLOUR_MAP](share, bytes=True)[..., :3] for share in shares]
+
+
+def _as_bytes(colour: str) -> list[int]:
+    return list(bytes.fromhex(colour[1:]))

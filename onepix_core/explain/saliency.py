@@ -11,7 +11,7 @@ from onepix_core.arrays import Floats, Pixels
 from onepix_core.errors import OnepixError, unknown
 from onepix_core.explain.methods import METHODS
 from onepix_core.models.classifier import Classifier
-from onepix_core.models.network import copy_module
+from onepix_core.models.network import Network, copy_module
 
 Progress = Callable[[int, int], None]
 warnings.filterwarnings("ignore", "Setting backward hooks on ReLU activations", module="captum")
@@ -25,6 +25,14 @@ def available_methods(model: Classifier) -> list[str]:
     return [name for name in METHODS if has_relu or name != "guided-backprop"]
 
 
+def check_method(model: Classifier, method: str) -> Network:
+    if method not in METHODS:
+        raise unknown("saliency method", method, METHODS)
+    if model.network is None or method not in available_methods(model):
+        raise OnepixError(f"{METHODS[method].title} means nothing for {model.name}; choose another method.")
+    return model.network
+
+
 def saliency(
     model: Classifier,
     images: Pixels,
@@ -33,10 +41,7 @@ def saliency(
     on_progress: Progress | None = None,
 ) -> Floats:
     """Maps (n, h, w), none below zero, for `images` (n, h, w, 3) at the model's input size."""
-    if method not in METHODS:
-        raise unknown("saliency method", method, METHODS)
-    if model.network is None or method not in available_methods(model):
-        raise OnepixError(f"{METHODS[method].title} means nothing for {model.name}; choose another method.")
+    network = check_method(model, method)
     done, total = 0, len(images) * METHODS[method].passes
 
     def advance(count: int) -> None:
@@ -48,8 +53,8 @@ def saliency(
     maps = []
     for image in images:
         # Hooks on a model that another thread is using would corrupt both, so each map has its own copy.
-        score = _LogOdds(copy_module(model.network, share_weights=True), class_index, advance)
-        normalised = model.network.normalise(image[None]).contiguous().requires_grad_()
+        score = _LogOdds(copy_module(network, share_weights=True), class_index, advance)
+        normalised = network.normalise(image[None]).contiguous().requires_grad_()
         maps.append(METHODS[method].attribute(score, normalised).detach().numpy())
     return np.stack(maps)
 

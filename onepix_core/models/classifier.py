@@ -83,6 +83,13 @@ class Classifier:
         """The plain pass that decides success: uint8 (n, h, w, 3) at the input size to (n, classes)."""
         return self.reader.checked_logits(self.forward(images), len(images))
 
+    def clean_logits(self, image: Pixels) -> Floats:
+        """Of one untouched image, which is the moment to notice probabilities passed off as logits."""
+        logits = self.logits(image[None])
+        self.reader.refuse_mislabelled(logits)
+        clean: Floats = logits[0]
+        return clean
+
     def predict(self, images: Pixels | Sequence[Pixels]) -> Floats:
         """Probabilities (n, classes) for uint8 images (n, h, w, 3), fitted to the input size if need be."""
         if isinstance(images, np.ndarray):

@@ -13,8 +13,19 @@ Progress = Callable[[int, int], None]
 _HUB_FILE = "model.safetensors"
 
 
+def cached_from_hub(repository: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = try_to_load_from_cache(repository, _HUB_FILE)
+    return Path(cached) if isinstance(cached, str) else None
+
+
+def cached_from_url(url: str) -> Path | None:
+    return path if (path := _path_for(url)).exists() else None
+
+
 def from_hub(repository: str, name: str, on_progress: Progress | None) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
     class Reporter(tqdm):  # type: ignore[misc]
@@ -26,9 +37,8 @@ def from_hub(repository: str, name: str, on_progress: Progress | None) -> Path:
             if on_progress and self.total:
                 on_progress(int(self.n), int(self.total))
 
-    cached = try_to_load_from_cache(repository, _HUB_FILE)
-    if isinstance(cached, str):
-        return Path(cached)
+    if cached := cached_from_hub(repository):
+        return cached
     try:
         return Path(hf_hub_download(repository, _HUB_FILE, tqdm_class=Reporter))
     except Exception as error:  # the client's errors come from several HTTP libraries and share no base
@@ -39,7 +49,7 @@ def from_url(url: str, name: str, on_progress: Progress | None) -> Path:
     """For torchvision's files, whose names end in the start of their SHA-256."""
     import requests
 
-    path = cache_folder() / url.rpartition("/")[2]
+    path = _path_for(url)
     if path.exists():
         return path
     content = bytearray()
@@ -58,6 +68,10 @@ def from_url(url: str, name: str, on_progress: Progress | None) -> Path:
     partial = path.with_suffix(".partial")
     partial.write_bytes(content)
     return partial.replace(path)
+
+
+def _path_for(url: str) -> Path:
+    return cache_folder() / url.rpartition("/")[2]
 
 
 def _failed(name: str) -> OnepixError:

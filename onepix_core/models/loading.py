@@ -33,9 +33,7 @@ def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, *, on_progress: Pro
 
 
 def _load_pretrained(source: str, weights: str, name: str, on_progress: Progress | None) -> Classifier:
-    from onepix_core.models import (
-        pretrained,
-    )  # timm takes seconds to import, and the bundled model needs none
+    from onepix_core.models import pretrained  # timm takes seconds to import, and the bundled model needs none
 
     load = pretrained.load_timm if source == "timm" else pretrained.load_torchvision
     return load(weights, name, on_progress)

@@ -12,6 +12,7 @@ from onepix_core.models import download
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.network import Network
 from onepix_core.models.outputs import OutputReader
+from onepix_core.models.registry import MODELS
 
 
 def load_timm(weights: str, name: str, on_progress: download.Progress | None) -> Classifier:
@@ -48,3 +49,24 @@ def torchvision_classifier(body: nn.Module, architecture: str, name: str) -> Cla
     fit = Fit((side, side), side / steps.resize_size[0], steps.interpolation.value)
     network = Network(body, steps.mean, steps.std, OutputReader(len(labels)))
     return Classifier.from_network(network, name=name, labels=labels, fit=fit)
+
+
+def imagenet_peers(model: Classifier) -> dict[str, bool]:
+    """The other built-in models with this input size and these classes, and whether each is downloaded."""
+    peers = {}
+    for name, entry in MODELS.items():
+        if entry.source == "timm" and (record := timm.get_pretrained_cfg(entry.weights)):
+            size, classes, cached = (
+                record.input_size[1:],
+                record.num_classes,
+                download.cached_from_hub(record.hf_hub_id or ""),
+            )
+        elif entry.source == "torchvision":
+            weights = torchvision.models.get_model_weights(entry.weights).DEFAULT
+            size, classes = tuple(weights.transforms().crop_size * 2), len(weights.meta["categories"])
+            cached = download.cached_from_url(weights.url)
+        else:
+            continue
+        if name != model.name and (size, classes) == (model.input_size, len(model.labels)):
+            peers[name] = cached is not None
+    return peers

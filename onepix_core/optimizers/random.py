@@ -17,7 +17,7 @@ class RandomSearch(Optimizer):
         "Any optimizer worth the name has to beat it."
     )
 
-    population: int = Field(32, ge=1, le=2000, description="Guesses in each generation.")
+    population: int = Field(default=32, ge=1, le=2000, description="Guesses in each generation.")
 
     def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
         while True:

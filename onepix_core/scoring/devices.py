@@ -12,6 +12,11 @@ from onepix_core.errors import OnepixError, unknown
 from onepix_core.models.network import Network, copy_module
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
+_PRESENT: dict[str, Callable[[], bool]] = {
+    "cuda": lambda: torch.cuda.is_available(),
+    "mps": lambda: torch.backends.mps.is_available(),
+    "cpu": lambda: True,
+}
 _copies: WeakKeyDictionary[Network, dict[str, torch.nn.Module]] = WeakKeyDictionary()
 _copying = Lock()
 
@@ -19,10 +24,9 @@ _copying = Lock()
 def choose_device(name: str) -> str:
     if name not in DEVICES:
         raise unknown("device", name, DEVICES)
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
     if name == "auto":
-        return next(device for device, is_present in present.items() if is_present())
-    if not present[name]():
+        return next(device for device, is_present in _PRESENT.items() if is_present())
+    if not _PRESENT[name]():
         raise OnepixError(f"PyTorch finds no {name} device on this computer; use cpu.")
     return name
 

@@ -24,6 +24,8 @@ PART_ACTIVATIONS = 3.3e6
 """Numbers in one layer of a plain batch. Beyond this they fall out of the processor's cache."""
 PART_MULTIPLICATIONS = 70e9
 """About half a second on two cores, so that Stop is quick."""
+WINDOWED_PARTS, FEW_WINDOWS = 8, 4
+"""Few windows stay small until the maps are small too, so their batches can be this many times as long."""
 REBASE_AFTER = 20
 """Moving the base costs about as much as this many more windows."""
 
@@ -43,13 +45,18 @@ class Scorer:
             if program.windowed_multiplications >= WINDOWED_SHARE * cost:
                 self._windows = _Windows(program, image, size)
 
+    @property
+    def batch(self) -> int:
+        """How many one-edit candidates are scored in one go."""
+        return self._part * (WINDOWED_PARTS if self._windows else 1)
+
     def __call__(self, candidates: Ints) -> Iterator[Floats]:
         """Logits for candidates (n, k, 5), in parts, so that a caller can stop between them."""
         forward, part = self._forward, self._part
         if self._windows and self._windows.save_work(candidates):
             differences = self._windows.follow(candidates)
             forward = self._windows.forward
-            part *= 8 if differences <= 4 else 1  # few windows stay small until the maps are small too
+            part = self.batch if differences <= FEW_WINDOWS else part
         for start in range(0, len(candidates), part):
             images = paint(self._image, candidates[start : start + part], self._size)
             yield self._model.reader.checked_logits(forward(images), len(images))
@@ -71,7 +78,7 @@ class _Windows:
 
     def save_work(self, candidates: Ints) -> bool:
         """Alone, a candidate of several edits spends its time reading the weights, windows or not."""
-        count, edits, _ = candidates.shape
+        count, edits = len(candidates), int(candidates.shape[1])
         return (count > 1 or edits == 1) and count * self.program.multiplications >= WINDOWS_FROM
 
     def forward(self, images: Pixels) -> Any:

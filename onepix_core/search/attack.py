@@ -62,8 +62,7 @@ def attack(
         raise OnepixError(f"A square of {size}×{size} does not fit in the model's {width}×{height} image.")
     if settings.optimizer.white_box and model.network is None:
         raise OnepixError(f"{settings.optimizer.name} needs gradients, so it takes a module and not a function.")
-    before = model.logits(original[None])[0]
-    model.reader.refuse_mislabelled(before[None])
+    before = model.clean_logits(original)
     goal = choose_goal(model, before, label, target)
 
     space = Space(height - settings.size + 1, width - settings.size + 1, settings.pixels, settings.size)
@@ -102,6 +101,13 @@ def choose_goal(model: Classifier, clean: Floats, label: str | int | None, targe
     if target_class == true_class:
         raise OnepixError(f"The target must be a wrong class, but '{model.labels[true_class]}' is the true one.")
     return Goal(true_class=true_class, target=target_class)
+
+
+def made_with(result: Result, model: Classifier) -> bool:
+    """Whether `model` answers as the run's model did; a name alone would pass retrained weights."""
+    if (result.labels, result.original.shape[:2]) != (model.labels, model.input_size):
+        return False
+    return np.allclose(model.clean_logits(result.original), result.before, atol=0.01)
 
 
 def _until_over(search: Callable[[], NoReturn]) -> StopReason:

@@ -21,6 +21,9 @@ class Goal(BaseModel, frozen=True):
         lead: Floats = others.max(axis=-1) - logits[..., pivot]
         return lead if self.target is None else -lead
 
+    def met_by(self, answer: int) -> bool:
+        return answer != self.true_class if self.target is None else answer == self.target
+
     def contenders(self, logits: Floats) -> tuple[int, int]:
         """The class that the attack is pushing up, and the one that it has to pass."""
         pivot = self.true_class if self.target is None else self.target

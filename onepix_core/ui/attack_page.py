@@ -107,21 +107,12 @@ def _show_stage(runs: Runs, shown: Run | None, choice: Choice | None) -> None:
 def _show_why(shown: Run | None, choice: Choice | None) -> None:
     if shown is None:
         st.caption("After a run, saliency maps here show where the model was looking, before and after.")
-    elif choice and _made_by(shown, choice.model):
+    elif choice and shown.made_with(choice.model):
         show_saliency(shown, choice.model)
     else:
         st.caption(
             f"Choose this run’s model, {as_text(shown.result.model)}, and open it again to see its saliency maps."
         )
-
-
-def _made_by(run: Run, model: "Classifier") -> bool:
-    result = run.result
-    return (result.model, result.labels, result.original.shape[:2]) == (
-        model.name,
-        model.labels,
-        model.input_size,
-    )
 
 
 def _start(runs: Runs, choice: Choice, options: dict[str, Any], selection: object) -> None:

@@ -44,6 +44,6 @@ def _scene(model: "Classifier", picture: Picture, label: str | None) -> Scene:
     from onepix_core.search.attack import choose_goal
 
     original = picture.fitted(model.fit)
-    before = model.logits(original[None])[0]
+    before = model.clean_logits(original)
     goal = choose_goal(model, before, label, None)
     return Scene(model.labels, original, before, goal, photo_uri=picture.photo_uri, credit=picture.credit)

@@ -35,13 +35,17 @@ class Scene:
         return cls(result.labels, result.original, result.before, result.goal, result.settings.size, photo)
 
     @cached_property
+    def confidences(self) -> Floats:
+        return confidences(self.before)
+
+    @cached_property
     def image_uri(self) -> str:
         return png_uri(self.original)
 
 
 def preview(scene: Scene) -> dict[str, Any]:
     answer = int(scene.before.argmax())
-    headline = f"The model says {scene.labels[answer]} ({percent(confidences(scene.before)[answer])})."
+    headline = f"The model says {scene.labels[answer]} ({percent(scene.confidences[answer])})."
     frames = [still_frame(scene.goal, scene.before)]
     return _payload("preview", "preview", scene, frames, headline, "Press Run attack to try to change its mind.")
 
@@ -75,21 +79,20 @@ def show_player(
     _component(key="player", data=payload, on_stop_change=on_stop, on_stronger_change=on_stronger)
 
 
+def bar_rows(scene: Scene, bars: Sequence[tuple[int, float]], *, changed: bool) -> list[dict[str, Any]]:
+    return [
+        {
+            "label": scene.labels[index],
+            "role": ("true", "rival", "other")[min(row, 2)],
+            "before": round(float(scene.confidences[index]), 4),
+            "now": round(share, 4),
+            "text": f"{percent(scene.confidences[index])} → {percent(share)}" if changed else percent(share),
+        }
+        for row, (index, share) in enumerate(bars)
+    ]
+
+
 def _payload(key: str, status: str, scene: Scene, frames: Sequence[Frame], headline: str, note: str) -> dict[str, Any]:
-    before = confidences(scene.before)
-
-    def bars(frame: Frame) -> list[dict[str, Any]]:
-        return [
-            {
-                "label": scene.labels[index],
-                "role": ("true", "rival", "other")[min(row, 2)],
-                "before": round(float(before[index]), 4),
-                "now": round(share, 4),
-                "text": f"{percent(before[index])} → {percent(share)}" if frame.queries else percent(share),
-            }
-            for row, (index, share) in enumerate(frame.bars)
-        ]
-
     return {
         "key": key,
         "status": status,
@@ -100,5 +103,9 @@ def _payload(key: str, status: str, scene: Scene, frames: Sequence[Frame], headl
         "credit": scene.credit,
         "size": scene.size,
         "targeted": scene.goal.target is not None,
-        "frames": [frame.model_dump(mode="json", exclude={"bars"}) | {"bars": bars(frame)} for frame in frames],
+        "frames": [
+            frame.model_dump(mode="json", exclude={"bars"})
+            | {"bars": bar_rows(scene, frame.bars, changed=frame.queries > 0)}
+            for frame in frames
+        ],
     }

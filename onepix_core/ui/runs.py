@@ -1,9 +1,10 @@
 """One visitor's attacks: the one under way, and the last one that finished."""
 
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
 import streamlit as st
@@ -17,6 +18,7 @@ from onepix_core.ui.player import Scene
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
+T = TypeVar("T")
 QUICK_RUN_SECONDS = 0.08
 STOPPING_SECONDS = 0.5
 
@@ -32,12 +34,29 @@ class Run:
     future: Future[Result] = field(default_factory=Future)
     frames: tuple[Frame, ...] = ()
     stop: Event = field(default_factory=Event)
-    views: dict[str, Any] = field(default_factory=dict)
-    """What pages have computed from the result."""
+    _views: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
     def result(self) -> Result:
         return self.future.result()
+
+    @classmethod
+    def of(cls, result: Result, selection: object = None) -> "Run":
+        run = cls(Scene.of(result), selection)
+        run.future.set_result(result)
+        return run
+
+    def view(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Something that a page works out from the result, once."""
+        if key not in self._views:
+            self._views[key] = compute()
+        view: T = self._views[key]
+        return view
+
+    def made_with(self, model: "Classifier") -> bool:
+        from onepix_core.search.attack import made_with
+
+        return self.view(("made with", model.name), lambda: made_with(self.result, model))
 
     def cancel(self) -> None:
         self.stop.set()
@@ -67,8 +86,7 @@ class Runs:
 
     def open(self, result: Result, selection: object) -> None:
         self.cancel()
-        self.active, self.last = None, Run(Scene.of(result), selection)
-        self.last.future.set_result(result)
+        self.active, self.last = None, Run.of(result, selection)
 
     def cancel(self) -> None:
         if self.active:

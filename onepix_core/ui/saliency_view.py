@@ -9,7 +9,7 @@ import streamlit as st
 from onepix_core.errors import OnepixError
 from onepix_core.images.encoding import png_uri
 from onepix_core.search.result import Result
-from onepix_core.ui.page import as_text
+from onepix_core.ui.page import as_text, progress_in
 from onepix_core.ui.runs import Run
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ TITLES = ("Before", "After", "Difference")
 
 def show_saliency(run: Run, model: "Classifier") -> None:
     from onepix_core.explain.methods import METHODS
-    from onepix_core.explain.pictures import before_after_change, scale_colours
+    from onepix_core.explain.pictures import before_after_change, css_scale
     from onepix_core.explain.saliency import available_methods, saliency
 
     result = run.result
@@ -35,26 +35,23 @@ def show_saliency(run: Run, model: "Classifier") -> None:
             help="Saliency maps look inside the model, which black-box attacks cannot.",
         )
         st.caption(f"{METHODS[method].how_to_read} The class is {as_text(result.labels[result.goal.true_class])}.")
-        st.html(
-            '<div class="scale">little<span style="background: linear-gradient(to right, '
-            f'{", ".join(scale_colours())})"></span>much</div>'
-        )
+        st.html(f'<div class="scale">little<span style="background: {css_scale()}"></span>much</div>')
     slot = maps_column.empty()
-    if method not in run.views:
 
-        def advance(done: int, total: int) -> None:
-            slot.progress(done / total, f"Working out: {METHODS[method].title}")
+    def draw() -> list[str]:
+        images, advance = np.stack([result.original, result.image]), progress_in(slot, METHODS[method].title)
+        maps = saliency(model, images, result.goal.true_class, method, advance)
+        return [png_uri(picture) for picture in before_after_change(maps, result.original)]
 
-        try:
-            maps = saliency(model, np.stack([result.original, result.image]), result.goal.true_class, method, advance)
-        except OnepixError as error:
-            slot.info(as_text(error))
-            return
-        run.views[method] = [png_uri(picture) for picture in before_after_change(maps, result.original)]
+    try:
+        uris = run.view(("saliency", method), draw)
+    except OnepixError as error:
+        slot.info(as_text(error))
+        return
     figures = "".join(
         f'<figure><div class="map"><img src="{uri}" alt="{escape(METHODS[method].title)}: {title}">'
         f"{_rings(result)}</div><figcaption>{title}</figcaption></figure>"
-        for title, uri in zip(TITLES, run.views[method], strict=True)
+        for title, uri in zip(TITLES, uris, strict=True)
     )
     slot.html(f'<div class="saliency">{figures}</div>')
 

@@ -94,3 +94,15 @@ def run_to_verdict(page):
     page.locator(".scrub").press("End")
     settle(page)
     return page.locator("[data-verdict]")
+
+
+def pick(page, name):
+    """One option of a segmented control."""
+    page.get_by_role("radio", name=name, exact=True).click()
+    settle(page)
+
+
+def point_at(grid, x, y, side=32):
+    """The position of a pixel's centre in an enlarged image, for click() and hover()."""
+    zoom = grid.bounding_box()["width"] / side
+    return {"position": {"x": (x + 0.5) * zoom, "y": (y + 0.5) * zoom}}

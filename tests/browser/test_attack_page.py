@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from onepix_core import Result, load_image
 from onepix_core.images.gallery import photographs
 from onepix_core.search.examples import opening_run
-from tests.browser.harness import SCREEN, choose, enter, open_attack, press, run_to_verdict, settle
+from tests.browser.harness import SCREEN, choose, enter, open_attack, pick, press, run_to_verdict, settle
 
 
 def download(page, name):
@@ -21,11 +21,6 @@ def download(page, name):
 
 def upload(page, name, data):
     page.locator("input[type=file]").last.set_input_files({"name": name, "mimeType": "image/png", "buffer": data})
-    settle(page)
-
-
-def source(page, name):
-    page.get_by_role("radio", name=name, exact=True).click()
     settle(page)
 
 
@@ -118,7 +113,7 @@ def test_bad_input_gets_a_sentence_and_the_last_result_stays(page, server):
         settle(page)
         expect(page.locator("[data-verdict]")).to_have_text(text)
 
-    source(page, "Upload")
+    pick(page, "Upload")
     upload(page, "notes.png", b"not a picture")
     expect_only("is not a picture")
     enter(page, Size=40)
@@ -134,7 +129,7 @@ def test_bad_input_gets_a_sentence_and_the_last_result_stays(page, server):
 
 def test_settings_upload_and_result_survive_a_page_switch(page, server):
     open_attack(page, server)
-    source(page, "Upload")
+    pick(page, "Upload")
     upload(page, "mine.png", photographs()["koala"].path.read_bytes())
     choose(page, "Optimizer", "Particle swarm")
     enter(page, Pixels=2, Tries=300)
@@ -152,7 +147,7 @@ def test_settings_upload_and_result_survive_a_page_switch(page, server):
 def test_the_camera_supplies_a_picture(page, server):
     open_attack(page, server)
     sample = page.locator(".photo img").get_attribute("src")
-    source(page, "Camera")
+    pick(page, "Camera")
     page.wait_for_function("document.querySelector('video')?.readyState === 4")
     press(page, "Take Photo")
     expect(page.locator(".photo img")).not_to_have_attribute("src", sample)

@@ -2,29 +2,10 @@
 const SLOWEST_FRAMES_A_SECOND = 3;
 const LONGEST_REPLAY_SECONDS = 7;
 const LENSES = 3;
-const players = new WeakMap();
 // Outlives the element, which Streamlit may remount, so that playback goes on from where it was.
 const playheads = (globalThis.onepixPlayheads ??= new Map());
 
-export default function ({ data, parentElement, setTriggerValue }) {
-  if (!players.has(parentElement)) players.set(parentElement, new Player(parentElement));
-  const player = players.get(parentElement);
-  player.send = setTriggerValue;
-  player.receive(data);
-  return () => {
-    player.close();
-    players.delete(parentElement);
-  };
-}
-
-const mix = (from, to, share) => from + (to - from) * share;
-const rgb = ([, , r, g, b]) => `rgb(${r} ${g} ${b})`;
-const setText = (element, text) => element.textContent !== text && (element.textContent = text);
-const make = (tag, properties = {}, ...children) => {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-};
+export default mount((root) => new Player(root));
 
 class Player {
   constructor(root) {
@@ -61,8 +42,7 @@ class Player {
       await image.decode(); // until then the old picture stays, so that nothing goes blank
       if (this.latest !== data) return;
     }
-    const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
-    if (!playheads.has(data.key)) playheads.set(data.key, { position: 0, queries: 0, playing: true, skip: still });
+    if (!playheads.has(data.key)) playheads.set(data.key, { position: 0, queries: 0, playing: true, skip: prefersStill() });
     if (playheads.size > 20) playheads.delete(playheads.keys().next().value);
     Object.assign(this, { data, image, head: playheads.get(data.key) });
     const at = Math.floor(this.head.position);
@@ -121,7 +101,7 @@ class Player {
     this.paintEdits(frame);
     this.drawPicture(frame, next, eased);
     this.drawCurve(index, next, share);
-    this.drawBars(frame, next, eased);
+    drawBars(this.find(".bars"), frame.bars, next.bars, eased);
     this.drawWords(frame);
   }
 
@@ -140,27 +120,13 @@ class Player {
   }
 
   lens([x, y, r, g, b]) {
-    const span = this.data.size + 6;
-    const canvas = make("canvas", { width: 176, height: 176, title: `Colour ${r}, ${g}, ${b}` });
-    const pen = canvas.getContext("2d");
-    pen.imageSmoothingEnabled = false;
-    pen.drawImage(this.edited, x - 3, y - 3, span, span, 0, 0, 176, 176);
+    const canvas = make("canvas", { title: `Colour ${r}, ${g}, ${b}` });
+    magnify(canvas, this.edited, x, y, this.data.size);
     return make("figure", {}, canvas, make("figcaption", {}, `Edit at ${x}, ${y}`));
   }
 
-  pen(selector) {
-    const canvas = this.find(selector);
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-    const backing = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
-    if (canvas.width !== backing.width || canvas.height !== backing.height) Object.assign(canvas, backing);
-    const pen = canvas.getContext("2d");
-    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    pen.clearRect(0, 0, width, height);
-    return { pen, width, height };
-  }
-
   drawPicture(frame, next, share) {
-    const { pen, width } = this.pen(".picture");
+    const { pen, width } = clearedPen(this.find(".picture"));
     const { size } = this.data;
     const zoom = width / Math.max(this.image.width, this.image.height);
     const box = [0, 0, this.image.width * zoom, this.image.height * zoom];
@@ -210,7 +176,7 @@ class Player {
   }
 
   drawCurve(index, next, share) {
-    const { pen, width, height } = this.pen(".curve");
+    const { pen, width, height } = clearedPen(this.find(".curve"));
     const { frames } = this.data;
     const [left, right, top, bottom] = [46, width - 10, 10, height - 20];
     const decades = frames.flatMap((frame) => [frame.best / Math.LN10, frame.mean / Math.LN10]);
@@ -249,23 +215,6 @@ class Player {
     pen.arc(...best.at(-1), 4.5, 0, 2 * Math.PI);
     Object.assign(pen, { fillStyle: this.colours.rival }).fill();
     pen.canvas.ariaLabel = `Fitness curve: ${Math.exp(frame.best).toPrecision(2)} after ${frame.queries} tries; above 1 is fooled`;
-  }
-
-  drawBars(frame, next, share) {
-    const list = this.find(".bars");
-    const part = (className, ...children) => make("span", { className }, ...children);
-    while (list.children.length > frame.bars.length) list.lastChild.remove();
-    frame.bars.forEach((bar, row) => {
-      const parts = () => [part("name"), part("track", part("before"), part("now")), part("value")];
-      const element = list.children[row] ?? list.appendChild(make("div", { role: "listitem" }, ...parts()));
-      const coming = next.bars.find(({ label }) => label === bar.label) ?? bar;
-      const [name, track, value] = element.children;
-      if (element.className !== `bar ${bar.role}`) element.className = `bar ${bar.role}`;
-      setText(name, bar.label);
-      setText(value, bar.text);
-      track.firstChild.style.transform = `scaleX(${bar.before})`;
-      track.lastChild.style.transform = `scaleX(${mix(bar.now, coming.now, share)})`;
-    });
   }
 
   drawWords(frame) {

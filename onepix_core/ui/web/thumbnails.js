@@ -14,7 +14,6 @@ export default function ({ data, parentElement, setTriggerValue }) {
 }
 
 function thumbnail({ key, name, uri }) {
-  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
   const label = make("label", { title: name });
   label.append(make("input", { type: "radio", name: "image", value: key }), make("img", { src: uri, alt: name }));
   return label;

@@ -1,0 +1,75 @@
+"""`onepix explain`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from onepix_core.cli import inputs
+from onepix_core.cli.output import JsonOption, emit, progress_bar
+from onepix_core.errors import OnepixError
+from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX
+
+
+def explain(
+    source: Annotated[Path, typer.Argument(help="A picture to attack first, or a saved run (.json).")],
+    out: Annotated[Path, typer.Option(help="The figure to write: PNG, SVG or PDF.")],
+    model: Annotated[str | None, typer.Option(help="By default the run's own, or else cifar-cnn.")] = None,
+    method: Annotated[
+        str, typer.Option(help="gradient, guided-backprop, integrated-gradients, grad-cam or occlusion.")
+    ] = "gradient",
+    optimizer: inputs.OptimizerOption = "hotspot",
+    pixels: inputs.PixelsOption = 1,
+    size: inputs.SizeOption = 1,
+    budget: inputs.BudgetOption = 2000,
+    seed: int = 0,
+    label: inputs.LabelOption = None,
+    target: inputs.TargetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Draw an attack's saliency maps, and its ripple through the network."""
+    import numpy as np
+
+    from onepix_core.images.reading import load_image
+    from onepix_core.search.result import Result
+    from onepix_core.search.verdict import verdict
+
+    given = Result.from_json(source.read_bytes()) if source.suffix.lower() == ".json" else load_image(source)
+    inputs.prepare_output(out, inputs.FIGURE_SUFFIXES, source)
+    if model is None and isinstance(given, Result) and (given.model in MODELS or given.model.startswith(TIMM_PREFIX)):
+        model = given.model
+    classifier = inputs.open_model(model or DEFAULT_MODEL)
+    from onepix_core.explain.figures import explanation_figure
+    from onepix_core.explain.ripple import ripple
+    from onepix_core.explain.saliency import check_method, saliency
+    from onepix_core.search.attack import attack, made_with
+
+    check_method(classifier, method)
+    if isinstance(given, Result):
+        result = given
+        if not made_with(result, classifier):
+            raise OnepixError(f"This run was made with another model, '{result.model}'; name it with --model.")
+    else:
+        with progress_bar("Searching") as advance:
+            result = attack(
+                classifier,
+                given,
+                optimizer=optimizer,
+                pixels=pixels,
+                size=size,
+                budget=budget,
+                seed=seed,
+                label=label,
+                target=target,
+                on_progress=lambda queries, _: advance(queries, budget),
+            )
+    spread = ripple(classifier, result)
+    with progress_bar("Saliency") as advance:
+        maps = saliency(classifier, np.stack([result.original, result.image]), result.goal.true_class, method, advance)
+    explanation_figure(result, method, maps, spread).savefig(out)
+    layers = [
+        {"name": layer.name, "attack": float(layer.sizes[0]), "harmless": float(layer.sizes[1])}
+        for layer in spread.layers
+    ]
+    record = {"out": str(out), "success": result.success, "edits": result.edits, "method": method, "ripple": layers}
+    emit(as_json, record, f"{verdict(result)}\n{spread.summary()}")

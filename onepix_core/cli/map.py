@@ -1,0 +1,49 @@
+"""`onepix map`."""
+
+import signal
+from pathlib import Path
+from threading import Event
+from typing import Annotated
+
+import typer
+
+from onepix_core.cli.inputs import FIGURE_SUFFIXES, DeviceOption, LabelOption, ModelOption, open_model, prepare_output
+from onepix_core.cli.output import JsonOption, emit, progress_bar
+from onepix_core.models.registry import DEFAULT_MODEL
+
+
+def weak_spot_map(
+    image: Annotated[Path, typer.Argument(help="The picture to map.")],
+    model: ModelOption = DEFAULT_MODEL,
+    label: LabelOption = None,
+    time_limit: Annotated[float | None, typer.Option(help="Seconds to search for, from coarse to fine.")] = None,
+    device: DeviceOption = "auto",
+    out: Annotated[Path | None, typer.Option(help="Write the map as a PNG, SVG or PDF figure.")] = None,
+    data: Annotated[Path | None, typer.Option(help="Write every position's result as JSON.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Try every pixel in eight colours. Ctrl-C stops, and keeps what has been tried."""
+    from onepix_core.images.reading import load_image
+
+    picture = load_image(image)
+    prepare_output(out, FIGURE_SUFFIXES, image)
+    prepare_output(data, (".json",), image)
+    classifier, stop = open_model(model), Event()
+    from onepix_core.explain.weak_spots import OFF_CORNERS_NOTE, vulnerability_map
+
+    interrupt = signal.signal(signal.SIGINT, lambda *_: stop.set())
+    try:
+        with progress_bar("Trying every pixel") as advance:
+            found = vulnerability_map(
+                classifier, picture, label=label, time_limit=time_limit, device=device, stop=stop, on_progress=advance
+            )
+    finally:
+        signal.signal(signal.SIGINT, interrupt)
+    if data:
+        data.write_text(found.to_json(), encoding="utf-8")
+    if out:
+        from onepix_core.explain.figures import map_figure
+
+        map_figure(found).savefig(out)
+    lines = [f"  {positions:,} to {found.labels[index]}" for index, positions in found.flips_by_class()]
+    emit(as_json, {"image": str(image), **found.record()}, "\n".join([found.summary(), *lines, OFF_CORNERS_NOTE]))

@@ -1,0 +1,89 @@
+"""Pixels that go wrong by chance, and how often that alone changes a model's answer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from onepix_core.arrays import Ints, Pixels
+from onepix_core.models.classifier import Classifier
+from onepix_core.rates import Rate
+
+TRIALS_PIXELS = 48 * 224 * 224
+TRIALS_RANGE = (48, 400)
+SPECK_RADIUS = 0.025
+"""As a share of the image's side, since dust sits on the lens and not on the sensor."""
+
+
+@dataclass(frozen=True)
+class Accident:
+    title: str
+    unit: str
+    cause: str
+    strengths: tuple[int, ...]
+    happen: Callable[[Pixels, int, np.random.Generator], None]
+    """Spoils an image in place, that many times."""
+
+
+def _pick(available: int, count: int, rng: np.random.Generator) -> Ints:
+    return rng.choice(available, min(count, available), replace=False)
+
+
+def _dead(image: Pixels, count: int, rng: np.random.Generator) -> None:
+    image.reshape(-1, 3)[_pick(image.size // 3, count, rng)] = 0
+
+
+def _hot(image: Pixels, count: int, rng: np.random.Generator) -> None:
+    places = _pick(image.size // 3, count, rng)
+    stuck = np.array([[255, 0, 0], [0, 255, 0], [0, 0, 255], [255, 255, 255]], np.uint8)
+    image.reshape(-1, 3)[places] |= stuck[rng.integers(0, len(stuck), len(places))]
+
+
+def _bit_errors(image: Pixels, count: int, rng: np.random.Generator) -> None:
+    byte, bit = np.divmod(_pick(image.size * 8, count, rng), 8)
+    np.bitwise_xor.at(image.reshape(-1), byte, (1 << bit).astype(np.uint8))
+
+
+def _dust(image: Pixels, count: int, rng: np.random.Generator) -> None:
+    sides: tuple[int, ...] = image.shape[:2]
+    light = np.ones(sides)
+    for _ in range(count):
+        radius = SPECK_RADIUS * min(sides) * rng.uniform(0.5, 1.5)
+        down, across = (np.exp(-0.5 * ((np.arange(side) - rng.uniform(0, side)) / radius) ** 2) for side in sides)
+        light *= 1 - 0.7 * np.outer(down, across)
+    np.copyto(image, np.rint(image * light[..., None]), casting="unsafe")
+
+
+_COUNTS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
+ACCIDENTS = {
+    "dead": Accident("Dead pixels", "Pixels", "A sensor cell fails and stays black.", _COUNTS, _dead),
+    "hot": Accident("Hot pixels", "Pixels", "A sensor cell sticks at full brightness.", _COUNTS, _hot),
+    "bits": Accident(
+        "Transmission errors", "Flipped bits", "Bits flip on a noisy link.", (*_COUNTS, 3000, 10_000), _bit_errors
+    ),
+    "dust": Accident("Dust on the lens", "Specks", "Specks cast soft, dark shadows.", _COUNTS[:8], _dust),
+}
+
+
+def accident_rate(
+    model: Classifier,
+    image: Pixels,
+    kind: str,
+    strength: int,
+    *,
+    seed: int = 0,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> tuple[Rate, Pixels]:
+    """How many random accidents change the model's clean answer, and the first of them, whatever came of it."""
+    image, rng = model.fit(image), np.random.default_rng([seed, list(ACCIDENTS).index(kind)])
+    trials = int(np.clip(TRIALS_PIXELS // (image.size // 3), *TRIALS_RANGE))
+    spoiled = np.repeat(image[None], trials, axis=0)
+    for copy in spoiled:
+        ACCIDENTS[kind].happen(copy, strength, rng)
+    clean, changed, done = model.clean_logits(image).argmax(), 0, 0
+    for batch in np.array_split(spoiled, 12):
+        changed += int((model.logits(batch).argmax(axis=1) != clean).sum())
+        done += len(batch)
+        if on_progress:
+            on_progress(done, trials)
+    return Rate(changed, trials), spoiled[0].copy()

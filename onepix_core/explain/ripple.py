@@ -1,0 +1,123 @@
+"""How far an edit's effect spreads, and how large it grows, from layer to layer (white-box)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from onepix_core.arrays import Floats, Ints, Pixels
+from onepix_core.errors import OnepixError
+from onepix_core.explain.grad_cam import is_vision_transformer, token_grid
+from onepix_core.models.classifier import Classifier
+from onepix_core.models.network import copy_module
+from onepix_core.scoring.edits import paint
+from onepix_core.search.result import Result
+
+HARMLESS_DRAWS = 9
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    maps: Floats
+    """(images, h, w): the length of the change at each place, over that of a typical clean activation."""
+
+    @property
+    def sizes(self) -> Floats:
+        """For each image, the length of the whole change over that of the whole clean layer."""
+        sizes: Floats = np.sqrt((self.maps**2).mean(axis=(1, 2)))
+        return sizes
+
+
+@dataclass(frozen=True)
+class Ripple:
+    layers: list[Layer]
+    """Image 0 is the attacked one, and image 1 has the same colours somewhere else."""
+    elsewhere: Ints
+    harmless: bool
+    """False if the colours fooled the model everywhere that they were tried."""
+
+    def summary(self) -> str:
+        attack, other = self.layers[-1].sizes
+        if not other:
+            return "The same colour elsewhere does not reach the last layer at all."
+        return f"By the last layer, the attack’s ripple is {attack / other:.1f} times as large as the other’s."
+
+
+def ripple(model: Classifier, result: Result) -> Ripple:
+    if not result.edits:
+        raise OnepixError("This run changed no pixel, so there is no ripple to follow.")
+    elsewhere, image, harmless = _typical_harmless(model, result)
+    return Ripple(layer_changes(model, result.original, np.stack([result.image, image])), elsewhere, harmless)
+
+
+def layer_changes(model: Classifier, clean: Pixels, changed: Pixels) -> list[Layer]:
+    """The image itself, then each layer or block that keeps a map of places."""
+    if model.network is None:
+        raise OnepixError("The ripple looks inside a model, so it takes a module and not a function.")
+    body = copy_module(model.network.body, share_weights=True)
+    grid = next((token_grid(module) for module in body.modules() if is_vision_transformer(module)), None)
+    inputs = model.network.normalise(np.concatenate([clean[None], changed])).contiguous()
+    layers = [Layer("the image", _relative_change(inputs))]
+
+    def note(name: str, module: nn.Module, _: object, output: object) -> None:
+        if isinstance(output, Tensor) and grid and output.ndim == 3 and output.shape[1] >= grid[0] * grid[1]:
+            output = output[:, -grid[0] * grid[1] :].transpose(1, 2).unflatten(2, grid)
+        if not isinstance(output, Tensor) or output.ndim != 4 or output.shape[2:].numel() == 1:
+            return
+        if getattr(body, "output_fmt", None) == "NHWC":
+            output = output.permute(0, 3, 1, 2)
+        maps = _relative_change(output)
+        if any(weight.ndim > 1 for weight in module.parameters()) or maps.shape != layers[-1].maps.shape:
+            layers.append(Layer(_in_words(module, name), maps))
+        elif len(layers) > 1:  # a normalisation or an activation finishes the layer before it
+            layers[-1] = Layer(layers[-1].name, maps)
+
+    for name, module in _blocks(body, _weights(body)):
+        module.register_forward_hook(partial(note, name))
+    with torch.no_grad():
+        body(inputs)
+    if len(layers) == 1:
+        raise OnepixError("This model has no layer that keeps a map of places, so there is no ripple to draw.")
+    return layers
+
+
+def _blocks(module: nn.Module, all_weights: int, prefix: str = "") -> Iterator[tuple[str, nn.Module]]:
+    """Open plain containers and wrappers of the whole network, but keep each residual block in one piece."""
+    for name, child in module.named_children():
+        is_container = isinstance(child, nn.Sequential | nn.ModuleList) or _weights(child) > 0.9 * all_weights
+        if is_container and any(child.children()):
+            yield from _blocks(child, all_weights, f"{prefix}{name}.")
+        else:
+            yield prefix + name, child
+
+
+def _in_words(module: nn.Module, name: str) -> str:
+    if isinstance(module, nn.Conv2d):
+        return "a convolution"
+    return "pooling" if "Pool" in type(module).__name__ else f"the block “{name}”"
+
+
+def _weights(module: nn.Module) -> int:
+    return sum(weight.numel() for weight in module.parameters())
+
+
+def _relative_change(activations: Tensor) -> Floats:
+    typical = float(activations[0].square().sum(dim=0).mean().sqrt()) or 1.0
+    return ((activations[1:] - activations[0]).square().sum(dim=1).sqrt() / typical).numpy()
+
+
+def _typical_harmless(model: Classifier, result: Result) -> tuple[Ints, Pixels, bool]:
+    """The same colours at random places. The median draw is fair; the mildest would be a pixel of that colour."""
+    size, rng = result.settings.size, np.random.default_rng(0)
+    draws = np.repeat([result.edits], HARMLESS_DRAWS, axis=0)
+    draws[..., :2] = rng.integers(0, np.array(model.input_size[::-1]) - size + 1, draws[..., :2].shape)
+    images = paint(result.original, draws, size)
+    logits = model.logits(images)
+    order = np.argsort(result.goal.margins(logits), kind="stable")
+    harmless = order[logits[order].argmax(axis=1) == result.goal.true_class]
+    chosen = harmless[len(harmless) // 2] if len(harmless) else order[0]
+    return draws[chosen], images[chosen], bool(len(harmless))

@@ -1,0 +1,63 @@
+"""Random accidents beside the deliberate attack."""
+
+from functools import partial
+
+import streamlit as st
+
+from onepix_core.arrays import Pixels
+from onepix_core.explain.accidents import ACCIDENTS, accident_rate
+from onepix_core.images.encoding import png_uri
+from onepix_core.models.classifier import Classifier
+from onepix_core.search.verdict import count
+from onepix_core.ui.page import progress_in, rate_bar
+from onepix_core.ui.runs import Run
+
+
+def show(run: Run, model: Classifier) -> None:
+    result = run.result
+    headline = st.empty()
+    headline.subheader("Trying random accidents…", anchor=False)
+    first, *columns = st.columns(1 + len(ACCIDENTS))
+    changed = result.after.argmax() != result.before.argmax()
+    tries = count(result.queries, "try", "tries")
+    first.html(
+        _card(
+            "The deliberate attack",
+            "Pixels chosen by a search.",
+            result.image,
+            f"<b>{'Changed' if changed else 'Did not change'} the answer</b>"
+            f"<small>with {count(result.changed_pixels, 'pixel')}, the best of {tries}</small>",
+            "fooled" if changed else "held",
+        )
+    )
+    slots, strengths = {}, {}
+    for column, (kind, accident) in zip(columns, ACCIDENTS.items(), strict=True):
+        slots[kind] = column.container(key=f"accident-{kind}").empty()
+        like_attack = min(accident.strengths, key=lambda strength: abs(strength - result.changed_pixels))
+        strengths[kind] = column.select_slider(
+            accident.unit,
+            accident.strengths,
+            1 if kind == "dust" else like_attack,
+            key=f"{kind} {run.key}",
+            persist_state="session",
+        )
+    rates = []
+    for kind, accident in ACCIDENTS.items():
+        advance = progress_in(slots[kind], accident.title)
+        rate, example = run.view(
+            (kind, strengths[kind]),
+            partial(accident_rate, model, result.original, kind, strengths[kind], on_progress=advance),
+        )
+        finding = (
+            f"<b>{rate.counted} changed the answer</b>{rate_bar(rate)}"
+            f"<small>{rate.share:.1%}; 95% interval {rate.interval[0]:.1%} to {rate.interval[1]:.1%}</small>"
+        )
+        slots[kind].html(_card(accident.title, accident.cause, example, finding))
+        rates.append(rate)
+    total, trials = sum(rate.hits for rate in rates), sum(rate.total for rate in rates)
+    headline.subheader(f"At these strengths, {total:,} of {trials:,} random accidents changed the answer", anchor=False)
+
+
+def _card(title: str, cause: str, image: Pixels, finding: str, kind: str = "") -> str:
+    picture = f'<img src="{png_uri(image)}" alt="{title}: one example">'
+    return f'<div class="card {kind}"><b>{title}</b><small>{cause}</small>{picture}{finding}</div>'

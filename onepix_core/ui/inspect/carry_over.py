@@ -1,0 +1,74 @@
+"""The attacked image after everyday handling, and on other models."""
+
+from functools import partial
+from html import escape
+
+import streamlit as st
+
+from onepix_core.errors import OnepixError
+from onepix_core.explain.carry_over import Trial, after_handling, on_another_model
+from onepix_core.images.encoding import png_uri
+from onepix_core.models.classifier import Classifier
+from onepix_core.models.registry import MODELS
+from onepix_core.ui.model_picker import wait_for_model
+from onepix_core.ui.page import as_text
+from onepix_core.ui.runs import Run
+
+OUTCOMES = {"fooled": "✗ Fooled", "held": "✓ Not fooled", "already-wrong": "? Wrong even when clean"}
+
+
+def show(run: Run, model: Classifier) -> None:
+    with st.spinner("Saving, shifting and resizing…"):
+        trials = run.view("handling", lambda: after_handling(model, run.result))
+    fair = [trial for trial in trials if trial.outcome != "already-wrong"]
+    fooled = sum(trial.outcome == "fooled" for trial in fair)
+    st.subheader(f"The attacked image fools the model after {fooled} of {len(fair)} everyday changes", anchor=False)
+    st.html(f'<div class="cards">{"".join(_card(trial, with_image=True) for trial in trials)}</div>')
+    _show_other_models(run, model)
+
+
+def _show_other_models(run: Run, model: Classifier) -> None:
+    height, width = model.input_size
+    peers = _peers(model)
+    if not peers:
+        st.caption(
+            f"No other built-in model takes {width}×{height} images of these classes. "
+            "To see an attack cross models, run one on ResNet-18."
+        )
+        return
+    names = st.pills(
+        f"Other models that take {width}×{height} images",
+        peers,
+        selection_mode="multi",
+        default=[name for name, downloaded in peers.items() if downloaded],
+        format_func=lambda name: (
+            MODELS[name].title + ("" if peers[name] else f" (download {MODELS[name].download_mb} MB)")
+        ),
+    )
+    slot, cards = st.empty(), ""
+    for name in names:
+        try:
+            cards += _card(run.view(("on", name), partial(_try_on, name, run)), with_image=False)
+        except OnepixError as error:
+            st.error(as_text(error))
+        slot.html(f'<div class="cards">{cards}</div>')
+
+
+def _peers(model: Classifier) -> dict[str, bool]:
+    if model.name in MODELS and MODELS[model.name].source == "bundled":  # spares importing timm
+        return {}
+    from onepix_core.models.pretrained import imagenet_peers
+
+    return st.session_state.setdefault(f"peers of {model.name}", imagenet_peers(model))  # type: ignore[no-any-return]
+
+
+def _try_on(name: str, run: Run) -> Trial:
+    return on_another_model(wait_for_model(name), run.result, MODELS[name].title)
+
+
+def _card(trial: Trial, *, with_image: bool) -> str:
+    image = f'<img src="{png_uri(trial.image)}" alt="The attacked image: {trial.title}">' if with_image else ""
+    return (
+        f'<div class="card {trial.outcome}">{trial.title}{image}<b>{OUTCOMES[trial.outcome]}</b>'
+        f"<small>Attacked: {escape(trial.attacked_answer)}<br>Clean: {escape(trial.clean_answer)}</small></div>"
+    )

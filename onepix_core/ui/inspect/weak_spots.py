@@ -1,0 +1,101 @@
+"""The weak-spot map. It is filled in by the open view itself, a slice at a time, so leaving pauses it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import streamlit as st
+
+from onepix_core.arrays import Floats
+from onepix_core.explain import pictures
+from onepix_core.explain.saliency import saliency
+from onepix_core.explain.weak_spots import COLOUR_NAMES, OFF_CORNERS_NOTE, WeakSpotSearch
+from onepix_core.images.encoding import png_uri
+from onepix_core.models.classifier import Classifier
+from onepix_core.scoring.edits import paint
+from onepix_core.search.goal import Goal
+from onepix_core.search.space import CORNER_COLOURS
+from onepix_core.ui.inspect.paint import answer_view
+from onepix_core.ui.page import web_component
+from onepix_core.ui.runs import Run
+
+SLICE_SECONDS = 0.5
+_spots = web_component("spots")
+
+
+@dataclass
+class _State:
+    search: WeakSpotSearch
+    saliency: Floats
+    paused: bool = False
+    applied: tuple[int, int] | None = None
+
+    @property
+    def running(self) -> bool:
+        return not (self.paused or self.search.finished)
+
+
+def show(run: Run, model: Classifier) -> None:
+    def start() -> _State:
+        image, true_class = run.result.original, run.result.goal.true_class
+        return _State(WeakSpotSearch(model, image, true_class), saliency(model, image[None], true_class)[0])
+
+    with st.spinner("Trying the first pixels…"):
+        state = run.view("weak spots", start)
+    st.fragment(_show_map, run_every=SLICE_SECONDS + 0.15 if state.running else None)(run, model, state, state.running)
+
+
+def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> None:
+    if state.running:
+        state.search.advance(SLICE_SECONDS)
+    if state.running != was_running:
+        st.rerun()  # starts or ends the timer
+    found = state.search.map
+
+    def apply() -> None:
+        x, y = np.clip(st.session_state.spots.apply, 0, np.array(found.margins.shape[::-1]) - 1).tolist()
+        if found.tried[y, x]:
+            state.applied = (x, y)
+
+    edits = [[*state.applied, *CORNER_COLOURS[found.colours[state.applied[::-1]]].tolist()]] if state.applied else []
+    image = paint(found.image, np.array(edits, np.int64).reshape(1, -1, 5), 1)
+    logits = run.view(("spot", state.applied), lambda: model.logits(image)[0])
+    answers, answer_at = np.unique(found.classes, return_inverse=True)
+    agreement = found.agreement(state.saliency)
+    data = {
+        "summary": found.summary(),
+        "note": OFF_CORNERS_NOTE + ("" if state.search.finished else " Untried places borrow the nearest colour."),
+        "toggle": None if state.search.finished else "Go on" if state.paused else "Stop",
+        "map": png_uri(pictures.weak_spots(found)),
+        "scale": pictures.css_scale(),
+        "flipColour": pictures.FLIP_COLOUR,
+        "flipped": png_uri(pictures.flipped_to(found)),
+        "legend": pictures.flip_legend(found),
+        "saliency": png_uri(
+            pictures.over_image(state.saliency, float(np.quantile(state.saliency, 0.995)), found.image)
+        ),
+        "agreement": _agreement_in_words(agreement),
+        "image": png_uri(image[0]),
+        "edits": edits,
+        "answer": answer_view(run, Goal(true_class=found.true_class), logits, len(edits)),
+        # Each tried place as (index, colour, answer), for hovering.
+        "places": np.column_stack([np.flatnonzero(found.tried), found.colours[found.tried], answer_at[found.tried]])
+        .ravel()
+        .tolist(),
+        "colours": COLOUR_NAMES,
+        "answers": [
+            f"{'stays' if index == found.true_class else 'flips it to'} {found.labels[index]}" for index in answers
+        ],
+    }
+    _spots(
+        key="spots",
+        data=data,
+        on_apply_change=apply,
+        on_toggle_change=lambda: setattr(state, "paused", not state.paused),
+    )
+
+
+def _agreement_in_words(correlation: float | None) -> str:
+    if correlation is None:
+        return "Too few pixels so far to say how well it agrees."
+    strength = "well" if correlation > 0.6 else "partly" if correlation > 0.3 else "poorly"
+    return f"Agrees {strength} with the map: rank correlation {correlation:.2f}, where 1 is perfect."

@@ -1,0 +1,152 @@
+"""The explanations, on networks whose weak spot and receptive field are known by construction."""
+
+import json
+from itertools import product
+from threading import Event
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+from torch import nn
+
+from onepix_core import Classifier, OnepixError, attack, vulnerability_map
+from onepix_core.explain.accidents import ACCIDENTS, accident_rate
+from onepix_core.explain.carry_over import after_handling, on_another_model
+from onepix_core.explain.painting import Attempt, Painting
+from onepix_core.explain.ripple import layer_changes, ripple
+from onepix_core.explain.weak_spots import COLOUR_NAMES
+from onepix_core.rates import Rate
+from onepix_core.search.goal import Goal
+from tests.architectures import SIDE, random_model
+from tests.toys import LABELS, Spy, constant, grey, needs_three, paint_by_hand, scores, toy, weak_spot
+
+
+def only_yellow_at_8_3(images):
+    return scores(1.0, -1.0, 2.0 * (images[:, 3, 8] == (255, 255, 0)).all(axis=1))
+
+
+def test_the_map_finds_the_planted_pixel_its_colour_and_its_class():
+    found = vulnerability_map(toy(only_yellow_at_8_3, size=(6, 12)), grey(6, 12))
+    assert np.argwhere(found.flips).tolist() == [[3, 8]]
+    assert found.record()["flips"] == [{"x": 8, "y": 3, "colour": "yellow", "label": "frog"}]
+    assert found.summary().startswith("1 of 72 pixels can flip cat")
+    stored = json.loads(found.to_json())
+    assert (stored["version"], stored["margins"][3][8], COLOUR_NAMES[stored["colours"][3][8]]) == (1, 1.0, "yellow")
+
+
+def test_the_map_equals_brute_force_on_the_untouched_module(cifar_cnn, opening_image):
+    edits = [(x, y, *colour) for y, x, colour in product(range(32), range(32), product((0, 255), repeat=3))]
+    images = np.stack([paint_by_hand(opening_image, [edit], 1) for edit in edits])
+    with torch.no_grad():
+        inputs = (torch.tensor(images).permute(0, 3, 1, 2) / 255 - 0.5) / 0.25
+        logits = torch.cat([cifar_cnn.network.body(batch) for batch in inputs.split(64)]).numpy().reshape(32, 32, 8, 10)
+    found = vulnerability_map(cifar_cnn, opening_image)
+    margins = np.delete(logits, found.true_class, axis=3).max(axis=3) - logits[..., found.true_class]
+    assert found.flips.any()
+    assert np.array_equal(found.flips, (logits.argmax(axis=3) != found.true_class).any(axis=2))
+    assert np.allclose(found.margins, margins.max(axis=2), atol=1e-4)
+
+
+def test_a_stopped_map_covers_the_image_evenly_and_says_how_much_was_tried():
+    stop = Event()
+    model = toy(constant, size=64)
+    found = vulnerability_map(model, grey(64, 64), stop=stop, on_progress=lambda done, _: done >= 64 and stop.set())
+    assert found.tried.reshape(8, 8, 8, 8).sum(axis=(1, 3)).tolist() == [[1] * 8] * 8
+    assert "0 of the 64 pixels tried" in found.summary()
+    assert "1.56% of the positions" in found.summary()
+    assert json.loads(found.to_json())["margins"][1][1] is None
+
+
+def test_a_wrong_label_has_no_map():
+    with pytest.raises(OnepixError, match="already wrong"):
+        vulnerability_map(toy(weak_spot), grey(), label="frog")
+
+
+def test_agreement_is_a_rank_correlation():
+    found = vulnerability_map(toy(weak_spot), grey())
+    assert found.agreement(np.exp(found.margins)) == pytest.approx(1)
+    assert found.agreement(-found.margins) == pytest.approx(-1)
+    assert found.agreement(np.ones_like(found.margins)) is None
+
+
+def test_the_ripple_fills_exactly_the_receptive_field():
+    layers = [nn.Conv2d(3, 2, 3, padding=1), nn.Conv2d(2, 2, 5, padding=2), nn.AvgPool2d(2)]
+    for layer in layers[:2]:
+        nn.init.ones_(layer.weight)
+    network = nn.Sequential(*layers, nn.Flatten(), nn.Linear(128, 3))
+    model = Classifier.from_module(network, input_size=16, labels=LABELS)
+    found = layer_changes(model, grey(16, 16), paint_by_hand(grey(16, 16), [(9, 5, 255, 255, 255)], 1)[None])
+    changed = [np.argwhere(layer.maps[0] > 1e-6) for layer in found]
+    boxes = [(*places.min(axis=0), *places.max(axis=0)) for places in changed]
+    assert boxes == [(5, 9, 5, 9), (4, 8, 6, 10), (2, 6, 8, 12), (1, 3, 4, 6)]
+    assert found[0].sizes[0] == pytest.approx(155 / 100 / 16)
+
+
+def test_a_transformers_ripple_starts_in_one_patch_and_then_reaches_all():
+    image = np.random.default_rng(0).integers(0, 200, (SIDE, SIDE, 3), np.uint8)
+    edited = paint_by_hand(image, [(40, 20, 255, 255, 255)], 1)
+    _, patches, *blocks = layer_changes(random_model("vit-b16"), image, edited[None])
+    assert np.argwhere(patches.maps[0] > 1e-6).tolist() == [[1, 2]]
+    assert len(blocks) == 3
+    assert (blocks[-1].maps > 0).all()
+
+
+def test_the_ripples_second_pixel_has_the_same_colour_and_is_harmless(cifar_cnn, opening_image):
+    result = attack(cifar_cnn, opening_image, budget=2000)
+    spread = ripple(cifar_cnn, result)
+    assert result.success
+    assert spread.elsewhere[0, 2:].tolist() == list(result.edits[0][2:])
+    assert cifar_cnn.predict([paint_by_hand(opening_image, spread.elsewhere, 1)]).argmax() == result.goal.true_class
+
+
+def test_painting_sets_clears_undoes_and_counts_only_the_visitors_tries():
+    model = toy(weak_spot)
+    painting = Painting(grey(), Goal(true_class=0), 1, [Attempt((), model.clean_logits(grey()))])
+    painting.set(model, 0, 0, (1, 2, 3))
+    painting.set(model, 8, 3, (255, 0, 0))
+    assert np.array_equal(painting.image, paint_by_hand(grey(), [(0, 0, 1, 2, 3), (8, 3, 255, 0, 0)], 1))
+    assert (painting.now.logits.argmax(), painting.best_try) == (1, 2)
+    painting.clear(model, 8, 3)
+    assert painting.now.logits.argmax() == 0
+    painting.undo()
+    assert painting.now.logits.argmax() == 1
+    painting.replace(model, tuple(attack(model, grey()).edits))
+    assert painting.tries == 3
+
+
+def test_an_exact_pixel_survives_no_handling_and_a_broad_change_survives_all():
+    exact = toy(only_yellow_at_8_3)
+    result = attack(exact, grey())
+    assert result.success
+    assert {trial.outcome for trial in after_handling(exact, result)} == {"held"}
+    bright = toy(lambda images: scores(105.0, images.mean(axis=(1, 2, 3)), 0.0))
+    assert {trial.outcome for trial in after_handling(bright, attack(bright, grey(), size=8))} == {"fooled"}
+
+    always_dog = toy(lambda images: scores(np.zeros(len(images)), 3.0))
+    outcomes = [on_another_model(other, result, "").outcome for other in (toy(weak_spot), toy(constant), always_dog)]
+    assert outcomes == ["fooled", "held", "already-wrong"]
+
+
+def test_the_accident_rate_matches_the_odds():
+    watches_a_quarter = toy(lambda images: scores(0.5, (images[:, :6, :6] == 0).any(axis=(1, 2, 3))))
+    low, high = accident_rate(watches_a_quarter, grey(), "dead", 1)[0].interval
+    assert low < 0.25 < high < low + 0.1
+    assert [accident_rate(toy(needs_three), grey(), "hot", count)[0].share for count in (2, 3)] == [0, 1]
+
+
+@pytest.mark.parametrize("kind", ACCIDENTS)
+def test_a_stronger_accident_spoils_more(kind):
+    def damage(strength):
+        spy = Spy(constant)
+        accident_rate(toy(spy), grey(), kind, strength)
+        return abs(np.array(spy.seen) - 100.0).sum()
+
+    assert 0 < 3 * damage(1) < damage(10)
+
+
+@given(st.integers(1, 500).flatmap(lambda total: st.tuples(st.integers(0, total), st.just(total))))
+def test_intervals_are_wilsons(counts):
+    assert Rate(*counts).interval == pytest.approx(binomtest(*counts).proportion_ci(method="wilson"))
