@@ -28,11 +28,15 @@ class Rate:
         return f"{self.hits:,.1f}".removesuffix(".0") + f" of {self.total:,}"
 
     @property
+    def percent(self) -> str:
+        return _percent(self.share)
+
+    @property
     def span(self) -> str:
         return " to ".join(map(_percent, self.interval))
 
     def __str__(self) -> str:
-        return f"{self.counted} ({_percent(self.share)}; 95% interval {self.span})"
+        return f"{self.counted} ({self.percent}; 95% interval {self.span})"
 
 
 def _percent(share: float) -> str:

@@ -10,7 +10,7 @@ from onepix_core.images.encoding import png_bytes
 from onepix_core.images.fitting import Fit
 from onepix_core.paths import ASSETS
 
-COUNT = 120
+COUNT = 240
 
 
 def main(data: str = CIFAR10) -> None:

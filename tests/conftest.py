@@ -1,7 +1,11 @@
+import shutil
+import sys
+
 import pytest
 from hypothesis import settings
 
 from onepix_core import load_image, load_model
+from onepix_core.cli.main import main
 from onepix_core.images.gallery import find_sample
 from onepix_core.search.examples import examples
 
@@ -22,3 +26,17 @@ def opening_file():
 @pytest.fixture
 def opening_image(opening_file):
     return load_image(opening_file)
+
+
+@pytest.fixture
+def onepix(monkeypatch, capsys, tmp_path, opening_file):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(opening_file, "in.png")
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["onepix", *line.split()])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, capsys.readouterr().out
+
+    return run

@@ -1,28 +1,12 @@
 import json
-import shutil
 import subprocess
 import sys
 
 import pytest
 
 from onepix_core import Result, attack, load_image, vulnerability_map
-from onepix_core.cli.main import main
 from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
-
-
-@pytest.fixture
-def onepix(monkeypatch, capsys, tmp_path, opening_file):
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(opening_file, "in.png")
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["onepix", *line.split()])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, capsys.readouterr().out
-
-    return run
 
 
 def test_attack_matches_python_and_its_png_stays_wrong(onepix, cifar_cnn, opening_image, tmp_path):

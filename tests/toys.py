@@ -1,8 +1,11 @@
 """Models whose weak spots are known by construction."""
 
+import csv
+
 import numpy as np
 
 from onepix_core import Classifier
+from onepix_core.images.encoding import png_bytes
 
 LABELS = ["cat", "dog", "frog"]
 SIDE = 12
@@ -50,3 +53,15 @@ def paint_by_hand(image, edits, size):
     for x, y, *colour in edits:
         painted[y : y + size, x : x + size] = colour
     return painted
+
+
+def write_images(folder, pictures):
+    for name, picture in pictures.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(picture if isinstance(picture, bytes) else png_bytes(picture))
+    return folder
+
+
+def read_table(file):
+    with file.open(encoding="utf-8", newline="") as text:
+        return list(csv.DictReader(text))

@@ -1,7 +1,7 @@
 """What several commands take: a model, an attack's settings, and files to write."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,7 +11,9 @@ from onepix_core.errors import OnepixError
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
-ModelOption = Annotated[str, typer.Option(help="A name from `onepix models`, timm:NAME, or a model folder.")]
+ModelOption = Annotated[
+    str, typer.Option(help="A name from `onepix models`, timm:NAME, a model folder, or FILE.py:FUNCTION.")
+]
 OptimizerOption = Annotated[str, typer.Option(help="hotspot, de, pso, ga, sparse-rs, random, or guided (white-box).")]
 PixelsOption = Annotated[int, typer.Option(help="The most edits allowed.")]
 SizeOption = Annotated[int, typer.Option(help="The side of each edit, in pixels.")]
@@ -22,11 +24,11 @@ DeviceOption = Annotated[str, typer.Option(help="cpu, cuda, mps, or auto for the
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
-def open_model(name: str) -> "Classifier":
+def open_model(name: str, **stated: Any) -> "Classifier":
     with progress_bar("Loading the model") as advance:
         from onepix_core.models.loading import load_model
 
-        return load_model(name, on_progress=advance)
+        return load_model(name, on_progress=advance, **stated)
 
 
 def prepare_output(path: Path | None, suffixes: tuple[str, ...], source: Path) -> None:

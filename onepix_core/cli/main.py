@@ -6,6 +6,7 @@ import typer
 
 from onepix_core.cli.app import app
 from onepix_core.cli.attack import attack
+from onepix_core.cli.audit import audit
 from onepix_core.cli.explain import explain
 from onepix_core.cli.map import weak_spot_map
 from onepix_core.cli.models import models
@@ -14,7 +15,7 @@ from onepix_core.cli.train import train
 from onepix_core.errors import OnepixError
 
 commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (app, attack, predict, explain, models, train):
+for command in (app, attack, predict, explain, audit, models, train):
     commands.command()(command)
 commands.command("map")(weak_spot_map)
 

@@ -52,7 +52,11 @@ HANDLINGS: dict[str, Callable[[Pixels], Pixels]] = {
 
 
 def after_handling(model: Classifier, result: Result) -> list[Trial]:
-    return [_trial(title, model, result, handle) for title, handle in HANDLINGS.items()]
+    return [after_one_handling(model, result, title) for title in HANDLINGS]
+
+
+def after_one_handling(model: Classifier, result: Result, title: str) -> Trial:
+    return _trial(title, model, result, HANDLINGS[title])
 
 
 def on_another_model(model: Classifier, result: Result, title: str) -> Trial:

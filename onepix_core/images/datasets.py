@@ -7,12 +7,12 @@ import numpy as np
 
 from onepix_core.arrays import Ints, Pixels
 from onepix_core.errors import OnepixError
+from onepix_core.images.collection import SUFFIXES
 from onepix_core.images.fitting import Fit
 from onepix_core.images.reading import load_image
 from onepix_core.paths import cache_folder
 
 CIFAR10 = "cifar10"
-SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".heif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 
 
 @dataclass(frozen=True)

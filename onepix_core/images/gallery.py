@@ -17,6 +17,8 @@ class Sample:
     credit: str
     label: str | None = None
     """The true CIFAR-10 class. A photograph's subject is model-labelled, so it is not used as the truth."""
+    wordnet_id: str = ""
+    """A photograph's ImageNet class, if it has one. It is model-labelled too, and used in studies only."""
 
     @property
     def key(self) -> str:
@@ -29,7 +31,10 @@ def photographs() -> dict[str, Sample]:
     with (folder / "credits.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     samples = (
-        Sample(folder / row["file"], row["subject"], f"Photo: {row['author']}, {row['licence']}") for row in rows
+        Sample(
+            folder / row["file"], row["subject"], f"Photo: {row['author']}, {row['licence']}", None, row["wordnet_id"]
+        )
+        for row in rows
     )
     return {sample.key: sample for sample in samples}
 

@@ -42,6 +42,11 @@ def load_image(source: str | os.PathLike[str] | bytes | BinaryIO) -> Pixels:
         raise OnepixError(f"{name} is damaged or incomplete, so it cannot be read.") from error
 
 
+def read_file(path: Path) -> bytes:
+    """A picture's bytes, within the limit on their number."""
+    return _read(path)[1]
+
+
 def _read(source: str | os.PathLike[str] | bytes | BinaryIO) -> tuple[str, bytes]:
     limit = MAX_MEGABYTES * 2**20
     if isinstance(source, bytes):

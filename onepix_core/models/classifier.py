@@ -1,5 +1,6 @@
 """A classifier: 8-bit images in, scores out. It owns its input size, normalisation and labels."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -13,7 +14,7 @@ from torch import Tensor, nn
 from onepix_core.arrays import Floats, Pixels
 from onepix_core.errors import OnepixError, unknown
 from onepix_core.images.fitting import Fit, as_pixels
-from onepix_core.models.network import Network, copy_module
+from onepix_core.models.network import Network, Normalisation, copy_module
 from onepix_core.models.outputs import OutputReader
 
 Outputs = Literal["logits", "probabilities"]
@@ -31,6 +32,7 @@ class Classifier:
     reader: OutputReader
     network: Network | None = None
     """None for a plain function, which has no weights or gradients to read."""
+    normalisation: Normalisation | None = None
 
     @classmethod
     def from_module(
@@ -73,7 +75,7 @@ class Classifier:
                 scores: Tensor = network.body(network.normalise(images).contiguous())
             return scores
 
-        return cls(name, tuple(map(str, labels)), fit, forward, network.reader, network)
+        return cls(name, tuple(map(str, labels)), fit, forward, network.reader, network, network.normalisation)
 
     @property
     def input_size(self) -> tuple[int, int]:
@@ -89,6 +91,17 @@ class Classifier:
         self.reader.refuse_mislabelled(logits)
         clean: Floats = logits[0]
         return clean
+
+    def try_out(self) -> None:
+        """Find out now, in one sentence, if the model does not run as it was described."""
+        try:
+            self.logits(np.full((2, *self.input_size, 3), 128, np.uint8))
+        except OnepixError:
+            raise
+        except Exception as error:  # a user's model can fail in any way
+            height, width = self.input_size
+            reason = " ".join(str(error).split())[:300]
+            raise OnepixError(f"{self.name} does not run on {width}×{height} RGB images: {reason}") from error
 
     def predict(self, images: Pixels | Sequence[Pixels]) -> Floats:
         """Probabilities (n, classes) for uint8 images (n, h, w, 3), fitted to the input size if need be."""
@@ -107,7 +120,7 @@ class Classifier:
         """The class with this name, in any letter case, or with this index."""
         if isinstance(name, str):
             exact = [i for i, label in enumerate(self.labels) if label == name]
-            matches = exact or [i for i, label in enumerate(self.labels) if _plain(label) == _plain(name)]
+            matches = exact or [i for i, label in enumerate(self.labels) if plain_name(label) == plain_name(name)]
             if len(matches) > 1:
                 raise OnepixError(f"Several classes are called '{name}'; give its index, one of {matches}.")
             if matches:
@@ -122,8 +135,8 @@ class Classifier:
         return f"Classifier({self.name!r}, input_size={self.input_size}, {len(self.labels)} classes)"
 
 
-def _plain(label: str) -> str:
-    return label.replace("_", " ").strip().casefold()
+def plain_name(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", label).replace("_", " ").casefold().split())
 
 
 def _height_width(input_size: int | tuple[int, int]) -> tuple[int, int]:

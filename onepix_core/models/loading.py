@@ -2,11 +2,13 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from onepix_core.errors import OnepixError, unknown
+from onepix_core.models import own
 from onepix_core.models.card import WEIGHTS_FILE, Card
 from onepix_core.models.cifar_cnn import cifar_cnn
 from onepix_core.models.classifier import Classifier
@@ -15,9 +17,18 @@ from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX, buil
 from onepix_core.paths import ASSETS
 
 
-def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, *, on_progress: Progress | None = None) -> Classifier:
-    """Load a built-in model, `timm:NAME` or a model folder. `on_progress(bytes, total)` follows a download."""
+def load_model(
+    name: str | os.PathLike[str] = DEFAULT_MODEL, *, on_progress: Progress | None = None, **stated: Any
+) -> Classifier:
+    """Load a built-in model, `timm:NAME` or a model folder. `on_progress(bytes, total)` follows a download.
+
+    Your own model is `FILE.py:FUNCTION`, `FILE.onnx`, or `timm:NAME` or `torchvision:NAME` with `weights=`.
+    It needs `labels`, `input_size`, `mean` and `std`, and may have `outputs`, `crop`, `squash` and `interpolation`.
+    """
     name = os.fspath(name)
+    if own.is_own(name, own.Stated(**stated)):
+        return own.load_own(name, own.Stated(**stated))
+    own.refuse_statements(name, own.Stated(**stated))
     short_name = built_in_name(name)
     folder = Path(name).expanduser()
     if short_name and (name == short_name or not folder.is_dir()):

@@ -12,6 +12,9 @@ from onepix_core.arrays import Pixels
 from onepix_core.errors import OnepixError
 from onepix_core.models.outputs import OutputReader
 
+Normalisation = tuple[list[float], list[float]]
+"""The mean and the std."""
+
 
 class Network(nn.Module):
     """Takes `body` over: it is frozen in evaluation mode, as float32 on the CPU, and never changed again."""
@@ -30,6 +33,10 @@ class Network(nn.Module):
         self.to("cpu", torch.float32).eval()
         for parameter in self.parameters():
             parameter.requires_grad_(False)
+
+    @property
+    def normalisation(self) -> Normalisation:
+        return self.mean.flatten().tolist(), self.std.flatten().tolist()
 
     def normalise(self, images: Pixels) -> Tensor:
         """uint8 (n, h, w, 3) to the body's input (n, 3, h, w), laid out channels-last."""

@@ -2,7 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from onepix_core.models.classifier import Classifier
 
 DEFAULT_MODEL = "cifar-cnn"
 TIMM_PREFIX = "timm:"
@@ -33,6 +36,8 @@ MODELS = {
     "mobilenet-v3": ModelRecord("MobileNetV3", "timm", "mobilenetv3_small_100.lamb_in1k", 10),
     "vit-b16": ModelRecord("ViT-B/16", "timm", "vit_base_patch16_224.augreg2_in21k_ft_in1k", 346),
 }
+OFFERED: dict[str, "Classifier"] = {}
+"""The model that `onepix app --model` loaded, before the server started, for its pages."""
 
 
 def built_in_name(typed: str) -> str | None:

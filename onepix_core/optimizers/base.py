@@ -1,13 +1,16 @@
 """An optimizer is its settings, plus a loop that asks the objective for margins until the objective ends it."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from onepix_core.errors import OnepixError
 from onepix_core.search.objective import Objective
+
+if TYPE_CHECKING:
+    from onepix_core.models.classifier import Classifier
 
 
 class CheckedSettings(BaseModel):
@@ -35,6 +38,10 @@ class Optimizer(CheckedSettings):
     """Whether it reads gradients. Other optimizers see the image and the margins only."""
     study_preset: ClassVar[dict[str, Any]] = {}
     """The settings of the study that this project repeats, if it ran this optimizer."""
+
+    def check_can_attack(self, model: "Classifier") -> None:
+        if self.white_box and model.network is None:
+            raise OnepixError(f"{self.name} needs gradients, so it takes a module and not a function.")
 
     @abstractmethod
     def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:

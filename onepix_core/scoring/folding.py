@@ -44,7 +44,10 @@ def _plain_convolution(step: Step) -> Step:
     named = step.named("input", "weight", bias=None, stride=1, padding=0, dilation=1, groups=1)
     weight = named["weight"].to(memory_format=torch.channels_last)
     rest = (named[key] for key in ("bias", "stride", "padding", "dilation", "groups"))
-    return replace(step, args=(named["input"], weight, *rest), kwargs={})
+    plain = named["groups"] == 1 and named["stride"] in (1, (1, 1)) and named["padding"] in (0, (0, 0))
+    one_by_one = plain and weight.shape[2:] == (1, 1) and step.shapes[step.reads[0]][2:].numel() > 1
+    function = products.conv2d if one_by_one else step.function
+    return replace(step, function=function, args=(named["input"], weight, *rest), kwargs={})
 
 
 def _with_batch_norm(convolution: Step, norm: Step) -> Step:

@@ -1,5 +1,8 @@
-"""Matrix products by way of 1×1 convolutions: PyTorch's own run at half that speed on AMD processors."""
+"""Matrix products by way of oneDNN's 1×1 convolution: PyTorch's own run at half that speed on AMD processors."""
 
+from typing import Any
+
+import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -12,6 +15,11 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if input.shape[:-1].numel() <= FEW_ROWS:
         return functional.linear(input, weight, bias)
     as_image = input.reshape(1, -1, 1, input.shape[-1]).permute(0, 3, 1, 2)
-    return (
-        functional.conv2d(as_image, weight[:, :, None, None], bias).permute(0, 2, 3, 1).reshape(*input.shape[:-1], -1)
-    )
+    return conv2d(as_image, weight[:, :, None, None], bias).permute(0, 2, 3, 1).reshape(*input.shape[:-1], -1)
+
+
+def conv2d(input: Tensor, weight: Tensor, bias: Tensor | None, *_: Any) -> Tensor:
+    """1×1, with no stride, padding or groups. Left to choose, PyTorch avoids oneDNN on one thread or a small input."""
+    if not torch.backends.mkldnn.is_available():
+        return functional.conv2d(input, weight, bias)
+    return torch.mkldnn_convolution(input, weight, bias, (0, 0), (1, 1), (1, 1), 1)

@@ -57,15 +57,11 @@ def attack(
         fewest=fewest,
     )
     original = model.fit(image).copy()
-    height, width = model.input_size
-    if settings.size > min(height, width):
-        raise OnepixError(f"A square of {size}×{size} does not fit in the model's {width}×{height} image.")
-    if settings.optimizer.white_box and model.network is None:
-        raise OnepixError(f"{settings.optimizer.name} needs gradients, so it takes a module and not a function.")
+    space = Space.within(model.input_size, settings.pixels, settings.size)
+    settings.optimizer.check_can_attack(model)
     before = model.clean_logits(original)
     goal = choose_goal(model, before, label, target)
 
-    space = Space(height - settings.size + 1, width - settings.size + 1, settings.pixels, settings.size)
     scorer = Scorer(model, original, settings.size, settings.budget, device)
     limits = Limits(settings.budget, settings.time_limit, stop)
     objective = Objective(scorer, original, before, goal, space, limits, on_progress)

@@ -142,4 +142,6 @@ class Objective:
 
     def _report(self) -> None:
         if self._on_progress:
+            paused = time.perf_counter()
             self._on_progress(self.queries, self.history.frames)
+            self._started += time.perf_counter() - paused  # a racer waits here for its turn, off the clock

@@ -2,13 +2,32 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
+from pydantic import Field, PositiveInt
 
 from onepix_core.arrays import Floats, Ints
+from onepix_core.errors import OnepixError
+
+MAX_PIXELS = 1000
+EditCount = Annotated[int, Field(ge=1, le=MAX_PIXELS)]
 
 CORNER_COLOURS: Ints = np.array(list(product((0, 255), repeat=3)))
 """The RGB cube's corners; bits 2, 1 and 0 of an index are red, green and blue."""
+
+
+class EditSetting(NamedTuple):
+    pixels: EditCount
+    size: PositiveInt
+
+    def __str__(self) -> str:
+        plural = "" if self.pixels == 1 else "s"
+        return (
+            f"{self.pixels} pixel{plural}"
+            if self.size == 1
+            else f"{self.pixels} square{plural} of {self.size}×{self.size}"
+        )
 
 
 @dataclass(frozen=True)
@@ -19,6 +38,13 @@ class Space:
     columns: int
     pixels: int
     size: int
+
+    @classmethod
+    def within(cls, image_size: tuple[int, int], pixels: int, size: int) -> Self:
+        height, width = image_size
+        if size > min(height, width):
+            raise OnepixError(f"A square of {size}×{size} does not fit in the model's {width}×{height} image.")
+        return cls(height - size + 1, width - size + 1, pixels, size)
 
     @property
     def upper(self) -> Ints:

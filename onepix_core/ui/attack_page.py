@@ -6,17 +6,13 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from onepix_core.errors import OnepixError
-from onepix_core.images.gallery import cifar_sample, photographs
-from onepix_core.models.registry import DEFAULT_MODEL
 from onepix_core.optimizers.table import make_optimizer
 from onepix_core.search.examples import examples
 from onepix_core.search.stronger import stronger
 from onepix_core.search.verdict import ATTACKER_NOTE
 from onepix_core.ui import player
-from onepix_core.ui.attack_settings import pick_main_settings, pick_more_settings, use_settings
-from onepix_core.ui.choice import Choice, load_choice
-from onepix_core.ui.image_picker import choose_sample, pick_image
-from onepix_core.ui.model_picker import pick_model
+from onepix_core.ui.attack_settings import pick_main_settings, pick_more_settings
+from onepix_core.ui.choice import Choice, load_choice, pick_model_and_image, use_example
 from onepix_core.ui.page import as_text
 from onepix_core.ui.run_files import offer_files
 from onepix_core.ui.runs import Run, Runs, visitor_runs
@@ -25,25 +21,15 @@ from onepix_core.ui.saliency_view import show_saliency
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
-POLL_SECONDS = 0.2
 PICKED_NOTE = "This example was picked because it succeeds; many attacks fail."
 LISTED_CLASSES = 20
 
 
-def queue_opening_example() -> None:
-    """Have the page run the opening example as soon as it opens."""
-    _use_example(DEFAULT_MODEL)
-    st.session_state.run_wanted = True
-
-
 def show_attack_page() -> None:
-    if "picture" not in st.session_state:
-        _use_example(DEFAULT_MODEL)
     runs = visitor_runs()
-    left, right = st.container(key="attack").columns([1, 3], gap="medium")
+    left, right = st.container(key="controls").columns([1, 3], gap="medium")
     with left:
-        name = pick_model(on_change=_follow_model)
-        picture = pick_image()
+        name, picture = pick_model_and_image()
         options = pick_main_settings()
         st.button(
             "Run attack",
@@ -65,8 +51,8 @@ def show_attack_page() -> None:
         if name in examples():
             extras.button(
                 "Example",
-                on_click=_use_example,
-                args=(name,),
+                on_click=use_example,
+                args=(name, examples()[name]),
                 help="An image and settings picked to succeed.",
             )
         notes.caption(f"{_known_classes(choice.model)} {ATTACKER_NOTE}")
@@ -81,7 +67,7 @@ def show_attack_page() -> None:
     keep_last = problem or not choice or (runs.last and runs.last.selection == selection)
     shown = runs.last if keep_last and not runs.active else None
     with stage:
-        st.fragment(_show_stage, run_every=POLL_SECONDS if runs.active else None)(runs, shown, choice)
+        st.fragment(_show_stage, run_every=player.POLL_SECONDS if runs.active else None)(runs, shown, choice)
     maps, files = below.columns([5, 1], gap="medium")
     with files:
         offer_files(runs, shown, selection)
@@ -134,23 +120,6 @@ def _start(runs: Runs, choice: Choice, options: dict[str, Any], selection: objec
 def _want_stronger(shown: Run | None) -> None:
     if shown and (offer := stronger(shown.result)):
         st.session_state.update(offer._asdict(), run_wanted=True)
-
-
-def _use_example(name: str) -> None:
-    st.session_state.model = name
-    choose_sample(examples()[name].sample)
-    use_settings(examples()[name])
-
-
-def _follow_model() -> None:
-    """A new model brings its own example, unless the visitor has chosen a picture that suits it."""
-    name, key = st.session_state.model, st.session_state.picture.key
-    st.session_state.target = None
-    suggested = key in {example.sample for example in examples().values()}
-    if name in examples() and (suggested or (key in cifar_sample() and name != DEFAULT_MODEL)):
-        _use_example(name)
-    elif name != DEFAULT_MODEL and key in cifar_sample():
-        choose_sample(next(iter(photographs())))
 
 
 def _known_classes(model: "Classifier") -> str:

@@ -12,15 +12,19 @@ MAX_PIXELS, MAX_SIZE, MAX_BUDGET = 100, 64, 100_000
 KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
-def use_settings(example: Example) -> None:
+def use_settings(example: Example, optimizer: Optimizer) -> None:
     st.session_state.update(example.model_dump(exclude={"sample"}), target=None, time_limit=None, fewest=False)
-    _use_preset(example.optimizer, "default")
+    _use_optimizer(optimizer)
 
 
 def pick_main_settings() -> dict[str, Any]:
     name = st.selectbox("Optimizer", OPTIMIZERS, key="optimizer", format_func=lambda n: OPTIMIZERS[n].title, **KEPT)
     with st.container(key="explanation"):
         st.caption(OPTIMIZERS[name].explanation)
+    return pick_edits_and_budget()
+
+
+def pick_edits_and_budget() -> dict[str, Any]:
     with st.container(horizontal=True, wrap=False):
         return {
             "pixels": st.number_input("Pixels", 1, MAX_PIXELS, key="pixels", help="The most edits allowed.", **KEPT),
@@ -39,6 +43,11 @@ def pick_main_settings() -> dict[str, Any]:
         }
 
 
+def pick_seed(**layout: Any) -> int:
+    seed: int = st.number_input("Seed", 0, 2**31, key="seed", help="The same seed repeats a run.", **KEPT, **layout)
+    return seed
+
+
 def pick_more_settings(labels: tuple[str, ...]) -> dict[str, Any]:
     target = st.selectbox(
         "Target class",
@@ -50,7 +59,7 @@ def pick_more_settings(labels: tuple[str, ...]) -> dict[str, Any]:
         **KEPT,
     )
     with st.container(horizontal=True, wrap=False):
-        seed = st.number_input("Seed", 0, 2**31, key="seed", help="The same seed repeats a run exactly.", **KEPT)
+        seed = pick_seed()
         time_limit = st.number_input(
             "Time limit (s)", 0.1, 3600.0, value=None, step=1.0, placeholder="None", key="time_limit", **KEPT
         )
@@ -69,9 +78,9 @@ def _pick_optimizer_settings(name: str) -> Optimizer:
     kind = OPTIMIZERS[name]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{kind.title}**", width="stretch")
-        st.button("Defaults", on_click=_use_preset, args=(name, "default"))
+        st.button("Defaults", on_click=_use_optimizer, args=(make_optimizer(name),))
         if kind.study_preset:
-            st.button("The study’s settings", on_click=_use_preset, args=(name, "study"))
+            st.button("The study’s settings", on_click=_use_optimizer, args=(make_optimizer(name, preset="study"),))
     values = {}
     fields = {field: rule for field, rule in kind.model_json_schema()["properties"].items() if field != "name"}
     columns = st.columns(2)
@@ -88,6 +97,6 @@ def _pick_optimizer_settings(name: str) -> Optimizer:
     return make_optimizer(name, values)
 
 
-def _use_preset(name: str, preset: str) -> None:
-    for field, value in make_optimizer(name, preset=preset).model_dump(exclude={"name"}).items():
-        st.session_state[f"{name}.{field}"] = value
+def _use_optimizer(optimizer: Optimizer) -> None:
+    for field, value in optimizer.model_dump(exclude={"name"}).items():
+        st.session_state[f"{optimizer.name}.{field}"] = value

@@ -6,9 +6,15 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from onepix_core.errors import OnepixError
+from onepix_core.images.gallery import cifar_sample, photographs
+from onepix_core.models.registry import DEFAULT_MODEL, OFFERED
+from onepix_core.optimizers.base import Optimizer
+from onepix_core.optimizers.table import make_optimizer
+from onepix_core.search.examples import Example, examples
 from onepix_core.ui import model_store
-from onepix_core.ui.image_picker import Picture
-from onepix_core.ui.model_picker import wait_for_model
+from onepix_core.ui.attack_settings import use_settings
+from onepix_core.ui.image_picker import Picture, choose_sample, pick_image
+from onepix_core.ui.model_picker import pick_model, wait_for_model
 from onepix_core.ui.page import as_text
 from onepix_core.ui.player import Scene
 
@@ -22,6 +28,38 @@ class Choice:
     picture: Picture
     label: str | None
     scene: Scene
+
+
+def pick_model_and_image() -> tuple[str, Picture]:
+    if "picture" not in st.session_state:
+        use_example(DEFAULT_MODEL, examples()[DEFAULT_MODEL])
+        for name in OFFERED:
+            st.session_state.model = name
+            _follow_model()
+    return pick_model(on_change=_follow_model), pick_image()
+
+
+def use_example(model: str, example: Example, optimizer: Optimizer | None = None) -> None:
+    st.session_state.model = model
+    choose_sample(example.sample)
+    use_settings(example, optimizer or make_optimizer(example.optimizer))
+
+
+def queue_attack(model: str, example: Example, optimizer: Optimizer | None = None) -> None:
+    """Have the Attack page run this as soon as it opens."""
+    use_example(model, example, optimizer)
+    st.session_state.run_wanted = True
+
+
+def _follow_model() -> None:
+    """A new model brings its own example, unless the visitor has chosen a picture that suits it."""
+    name, key = st.session_state.model, st.session_state.picture.key
+    st.session_state.target = None
+    suggested = key in {example.sample for example in examples().values()}
+    if name in examples() and (suggested or (key in cifar_sample() and name != DEFAULT_MODEL)):
+        use_example(name, examples()[name])
+    elif name != DEFAULT_MODEL and key in cifar_sample():
+        choose_sample(next(iter(photographs())))
 
 
 def load_choice(name: str, picture: Picture) -> Choice | None:

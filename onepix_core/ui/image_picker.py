@@ -17,6 +17,7 @@ from onepix_core.ui.page import as_text, web_component
 SAMPLE_SETS = {"CIFAR-10": cifar_sample, "Photos": photographs}
 PANEL_HEIGHT = 188
 PHOTO_SIDE = 256
+THUMBNAILS = 120
 _thumbnails = web_component("thumbnails")
 
 
@@ -100,5 +101,5 @@ def _sample_picture(key: str) -> Picture:
 def _thumbnail_items(source: str) -> list[dict[str, str]]:
     return [
         {"key": key, "name": sample.subject, "uri": thumbnail_uri(load_image(sample.path), 96)}
-        for key, sample in SAMPLE_SETS[source]().items()
+        for key, sample in list(SAMPLE_SETS[source]().items())[:THUMBNAILS]
     ]

@@ -1,21 +1,19 @@
-"""Workers that all visitors share through one queue. They make no Streamlit calls."""
-
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
-WORKERS = 2
+Kind = Literal["attacks", "studies"]
+WORKERS: dict[Kind, int] = {"attacks": 2, "studies": 1}
+"""Studies have a queue of their own, since one can run for hours."""
 T = TypeVar("T")
-_queue: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
 
 
-def submit(work: Callable[[], T]) -> Future[T]:
-    _start_workers()
+def submit(work: Callable[[], T], kind: Kind = "attacks") -> Future[T]:
     future: Future[T] = Future()
-    _queue.put((future, work))
+    _queue(kind).put((future, work))
     return future
 
 
@@ -28,12 +26,14 @@ def settle(future: Future[T], work: Callable[[], T]) -> None:
 
 
 @cache
-def _start_workers() -> None:
+def _queue(kind: Kind) -> SimpleQueue[tuple[Future[Any], Callable[[], Any]]]:
     """Daemon threads, unlike an executor's, do not keep the server alive after Ctrl-C."""
+    queue: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
 
     def serve() -> None:
         while True:
-            settle(*_queue.get())
+            settle(*queue.get())
 
-    for _ in range(WORKERS):
-        Thread(target=serve, daemon=True, name="onepix-worker").start()
+    for _ in range(WORKERS[kind]):
+        Thread(target=serve, daemon=True, name=f"onepix-{kind}").start()
+    return queue

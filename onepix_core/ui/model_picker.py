@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from onepix_core.models.registry import MODELS, built_in_name
+from onepix_core.models.registry import MODELS, OFFERED, built_in_name
 from onepix_core.ui import model_store
 
 if TYPE_CHECKING:
@@ -21,12 +21,13 @@ def pick_model(on_change: Callable[[], None]) -> str:
         return f"{record.title} · {record.data}" + (f" · {record.download_mb} MB" if record.download_mb else "")
 
     def changed() -> None:
-        st.session_state.model = built_in_name(st.session_state.model) or st.session_state.model
+        if st.session_state.model not in OFFERED:
+            st.session_state.model = built_in_name(st.session_state.model) or st.session_state.model
         on_change()
 
     name = st.selectbox(
         "Model",
-        MODELS,
+        dict.fromkeys([*OFFERED, *MODELS]),
         key="model",
         format_func=title,
         accept_new_options=True,

@@ -9,7 +9,7 @@ from threading import Lock, Thread
 from typing import TYPE_CHECKING
 
 from onepix_core.errors import unknown
-from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX
+from onepix_core.models.registry import DEFAULT_MODEL, MODELS, OFFERED, TIMM_PREFIX
 from onepix_core.ui.jobs import settle
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Load:
 
 
 def request(name: str) -> Load:
-    """Start loading a model if need be. A page may name built-in and timm models, never a path."""
+    """Start loading a model if need be. A page may name built-in, offered and timm models, never a path."""
     if not may_load(name):
         raise unknown("model", name, [*MODELS, f"{TIMM_PREFIX}NAME"])
     with _lock:
@@ -43,7 +43,7 @@ def request(name: str) -> Load:
 
 
 def may_load(name: str) -> bool:
-    return name in MODELS or name.startswith(TIMM_PREFIX)
+    return name in MODELS or name in OFFERED or name.startswith(TIMM_PREFIX)
 
 
 def forget(name: str) -> None:
@@ -67,4 +67,4 @@ def _load(name: str, load: Load) -> "Classifier":
     def note(done: int, total: int) -> None:
         load.downloaded = (done, total)
 
-    return load_model(name, on_progress=note)
+    return OFFERED.get(name) or load_model(name, on_progress=note)

@@ -1,7 +1,8 @@
 """What every page has: its settings, style and navigation."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,13 @@ from onepix_core.ui import model_store
 
 WEB = Path(__file__).parent / "web"
 HOME, ATTACK = "streamlit_app.py", "pages/1_Attack.py"
-PAGES = {HOME: "**onepix**", ATTACK: "Attack", "pages/2_Inspect.py": "Inspect"}
+PAGES = {
+    HOME: "**onepix**",
+    ATTACK: "Attack",
+    "pages/2_Inspect.py": "Inspect",
+    "pages/3_Race.py": "Race",
+    "pages/4_Architectures.py": "Architectures",
+}
 
 
 def set_up_page(title: str, question: str = "") -> None:
@@ -27,19 +34,30 @@ def set_up_page(title: str, question: str = "") -> None:
     model_store.warm_up()
 
 
-def web_component(name: str) -> Callable[..., Any]:
-    """The component made of web/NAME.html, .css and .js."""
+def web_component(name: str, *parts: str) -> Callable[..., Any]:
+    """The component made of web/NAME.html, .css and .js. A part's style and script come first, its HTML last."""
 
     def read(*files: str) -> str:
         return "\n".join((WEB / file).read_text(encoding="utf-8") for file in files)
 
-    css, js = (read(f"shared.{kind}", f"{name}.{kind}") for kind in ("css", "js"))
-    return st.components.v2.component(f"onepix_{name}", html=read(f"{name}.html"), css=css, js=js)
+    css, js = (read(*(f"{file}.{kind}" for file in ("shared", *parts, name))) for kind in ("css", "js"))
+    html = read(*(f"{file}.html" for file in (name, *parts)))
+    return st.components.v2.component(f"onepix_{name}", html=html, css=css, js=js)
 
 
 def as_text(text: object) -> str:
     """Streamlit reads labels and messages as Markdown; users' words must stay words."""
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
+
+
+def ringed_figure(
+    uri: str, alt: str, caption: str, edits: Sequence[Sequence[int]] = (), size: int = 1, shape: Sequence[int] = (1, 1)
+) -> str:
+    """A picture of `shape` (h, w), with a ring round each edit."""
+    places = (((x + size / 2) / shape[1], (y + size / 2) / shape[0]) for x, y, *_ in edits)
+    rings = "".join(f'<i style="left: {left:.2%}; top: {top:.2%}"></i>' for left, top in places)
+    picture = f'<div class="map"><img src="{uri}" alt="{escape(alt)}">{rings}</div>'
+    return f"<figure>{picture}<figcaption>{escape(caption)}</figcaption></figure>"
 
 
 def rate_bar(rate: Rate) -> str:

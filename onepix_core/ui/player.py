@@ -14,7 +14,8 @@ from onepix_core.search.stronger import stronger
 from onepix_core.search.verdict import caveat, count, outcome, percent, verdict
 from onepix_core.ui.page import web_component
 
-_component = web_component("player")
+POLL_SECONDS = 0.2
+_component = web_component("player", "playback")
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,7 @@ def _payload(key: str, status: str, scene: Scene, frames: Sequence[Frame], headl
         "credit": scene.credit,
         "size": scene.size,
         "targeted": scene.goal.target is not None,
+        "ticks": [frame.queries for frame in frames],
         "frames": [
             frame.model_dump(mode="json", exclude={"bars"})
             | {"bars": bar_rows(scene, frame.bars, changed=frame.queries > 0)}

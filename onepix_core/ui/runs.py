@@ -14,6 +14,7 @@ from onepix_core.search.history import Frame
 from onepix_core.search.result import Result
 from onepix_core.ui import jobs
 from onepix_core.ui.player import Scene
+from onepix_core.ui.visitor_job import until_the_tab_closes
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
@@ -78,7 +79,7 @@ class Runs:
         image = run.scene.original
         run.future = jobs.submit(lambda: attack(model, image, stop=run.stop, on_progress=keep, **options))
         self.active = run
-        _until_the_tab_closes(id(self), self)
+        until_the_tab_closes(id(self), self)
         # A quick run is then shown whole, and a slow one opens with something to see.
         for _ in range(3):
             if wait([run.future], QUICK_RUN_SECONDS).done or len(run.frames) > 1:
@@ -116,9 +117,3 @@ class Runs:
 def visitor_runs() -> Runs:
     runs: Runs = st.session_state.setdefault("runs", Runs())
     return runs
-
-
-@st.cache_resource(scope="session", on_release=Runs.cancel, show_spinner=False)
-def _until_the_tab_closes(identity: int, _runs: Runs) -> Runs:
-    """Released on a dropped connection too, so the runs themselves live in the session's state."""
-    return _runs

@@ -1,6 +1,5 @@
 """Saliency before and after an attack, with the edits marked."""
 
-from html import escape
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,8 +7,7 @@ import streamlit as st
 
 from onepix_core.errors import OnepixError
 from onepix_core.images.encoding import png_uri
-from onepix_core.search.result import Result
-from onepix_core.ui.page import as_text, progress_in
+from onepix_core.ui.page import as_text, progress_in, ringed_figure
 from onepix_core.ui.runs import Run
 
 if TYPE_CHECKING:
@@ -24,6 +22,9 @@ def show_saliency(run: Run, model: "Classifier") -> None:
     from onepix_core.explain.saliency import available_methods, saliency
 
     result = run.result
+    if not available_methods(model):
+        st.caption("Saliency maps look inside a model, and this one shows only its scores.")
+        return
     maps_column, words_column = st.columns([3, 2])
     with words_column:
         method = st.selectbox(
@@ -48,18 +49,9 @@ def show_saliency(run: Run, model: "Classifier") -> None:
     except OnepixError as error:
         slot.info(as_text(error))
         return
+    edits = (result.edits, result.settings.size, result.original.shape)
     figures = "".join(
-        f'<figure><div class="map"><img src="{uri}" alt="{escape(METHODS[method].title)}: {title}">'
-        f"{_rings(result)}</div><figcaption>{title}</figcaption></figure>"
+        ringed_figure(uri, f"{METHODS[method].title}: {title}", title, *edits)
         for title, uri in zip(TITLES, uris, strict=True)
     )
     slot.html(f'<div class="saliency">{figures}</div>')
-
-
-def _rings(result: Result) -> str:
-    height, width = result.original.shape[:2]
-    half = result.settings.size / 2
-    return "".join(
-        f'<i style="left: {(edit.x + half) / width:.2%}; top: {(edit.y + half) / height:.2%}"></i>'
-        for edit in result.edits
-    )

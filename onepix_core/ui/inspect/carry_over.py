@@ -8,6 +8,7 @@ import streamlit as st
 from onepix_core.errors import OnepixError
 from onepix_core.explain.carry_over import Trial, after_handling, on_another_model
 from onepix_core.images.encoding import png_uri
+from onepix_core.models.class_names import is_imagenet
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.registry import MODELS
 from onepix_core.ui.model_picker import wait_for_model
@@ -55,7 +56,7 @@ def _show_other_models(run: Run, model: Classifier) -> None:
 
 
 def _peers(model: Classifier) -> dict[str, bool]:
-    if model.name in MODELS and MODELS[model.name].source == "bundled":  # spares importing timm
+    if not is_imagenet(model.labels):
         return {}
     from onepix_core.models.pretrained import imagenet_peers
 

@@ -16,7 +16,7 @@ from onepix_core.search.attack import attack
 from onepix_core.search.goal import Goal, confidences
 from onepix_core.search.history import bars
 from onepix_core.search.result import Result
-from onepix_core.search.space import CORNER_COLOURS
+from onepix_core.search.space import CORNER_COLOURS, EditSetting
 from onepix_core.search.verdict import count, percent
 from onepix_core.ui.page import as_text, progress_in, web_component
 from onepix_core.ui.player import bar_rows
@@ -79,7 +79,7 @@ def _show_board(run: Run, model: Classifier, easel: _Easel) -> None:
         "edits": edits,
         "swatches": _SWATCHES,
         "canUndo": len(painting.attempts) > 1,
-        "note": f"{_edits(len(edits), painting.size)} set. Your tries: {painting.tries:,}.",
+        "note": f"{EditSetting(len(edits), painting.size)} set. Your tries: {painting.tries:,}.",
     }
     _board(key="board", data=data, on_actions_change=act)
 
@@ -144,14 +144,10 @@ def _duel(result: Result, model: Classifier, painting: Painting, name: str, adva
     lead = 0 if fooled and level.success else painting.margin(best) - level.margin
     winner = "You win." if lead > 0.01 else f"{title} wins." if lead < -0.01 else "A draw."
     text = (
-        f"{winner} In {count(tries, 'try', 'tries')} with {_edits(len(best.edits), painting.size)}, "
+        f"{winner} In {count(tries, 'try', 'tries')} with {EditSetting(len(best.edits), painting.size)}, "
         f"you {reached(best.logits)}; {title} {reached(level.after)}."
     )
     if not level.success and tries < RIVAL_BUDGET:
         longer = rival(RIVAL_BUDGET)
         text += f" Given {longer.queries:,} tries, it {reached(longer.after)}."
     return text
-
-
-def _edits(number: int, size: int) -> str:
-    return count(number, "pixel") if size == 1 else f"{count(number, 'square')} of {size}×{size}"

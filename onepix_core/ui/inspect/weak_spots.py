@@ -37,7 +37,8 @@ class _State:
 def show(run: Run, model: Classifier) -> None:
     def start() -> _State:
         image, true_class = run.result.original, run.result.goal.true_class
-        return _State(WeakSpotSearch(model, image, true_class), saliency(model, image[None], true_class)[0])
+        gradient = saliency(model, image[None], true_class)[0] if model.network else np.zeros(image.shape[:2])
+        return _State(WeakSpotSearch(model, image, true_class), gradient)
 
     with st.spinner("Trying the first pixels…"):
         state = run.view("weak spots", start)
@@ -73,7 +74,7 @@ def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> 
         "saliency": png_uri(
             pictures.over_image(state.saliency, float(np.quantile(state.saliency, 0.995)), found.image)
         ),
-        "agreement": _agreement_in_words(agreement),
+        "agreement": _agreement_in_words(agreement) if model.network else "This model has no gradients to read.",
         "image": png_uri(image[0]),
         "edits": edits,
         "answer": answer_view(run, Goal(true_class=found.true_class), logits, len(edits)),

@@ -1,0 +1,110 @@
+"""`onepix audit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from onepix_core.cli import inputs, own_model
+from onepix_core.cli.output import JsonOption, emit, progress_bar
+from onepix_core.errors import OnepixError
+from onepix_core.models.registry import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from onepix_core.studies.study import Study
+
+TOO_OFTEN_FOOLED = 3
+"""The exit code, since 1 is an error and 2 a mistyped command."""
+LISTED = 10
+
+
+def audit(
+    folder: Annotated[Path, typer.Argument(help="A flat folder, a folder with a folder a class, or a CSV of labels.")],
+    out: Annotated[Path, typer.Option(help="The folder for the report, the tables and the attacked images.")],
+    model: Annotated[list[str], typer.Option(help=f"{own_model.MODEL_HELP} Repeatable.")] = [DEFAULT_MODEL],
+    csv: Annotated[Path | None, typer.Option(help="A table of labels; by default FOLDER/labels.csv, if any.")] = None,
+    optimizer: Annotated[list[str], typer.Option(help="As for attack. Repeatable.")] = ["hotspot"],
+    pixels: Annotated[list[int], typer.Option(help="The most edits allowed. Repeatable.")] = [1],
+    size: inputs.SizeOption = 1,
+    budget: inputs.BudgetOption = 500,
+    seed: Annotated[list[int], typer.Option(help="Repeatable.")] = [0],
+    target: inputs.TargetOption = None,
+    fail_above: Annotated[
+        str | None, typer.Option(metavar="RATE", help="Exit with code 3 if more than this is fooled: 0.2 or 20%.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(help="Local processes; by default one a core.")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    device: inputs.DeviceOption = "auto",
+    weights: own_model.Weights = None,
+    labels: own_model.Labels = None,
+    input_size: own_model.InputSize = None,
+    mean: own_model.Mean = None,
+    std: own_model.Std = None,
+    outputs: own_model.Outputs = None,
+    crop: own_model.Crop = None,
+    squash: own_model.Squash = False,
+    interpolation: own_model.Interpolation = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Attack every image of a folder and write a report. After a kill, the same command resumes."""
+    limit = 1.0 if fail_above is None else _rate(fail_above)
+    stated = own_model.stated(
+        input_size,
+        mean,
+        std,
+        squash,
+        weights=weights,
+        labels=labels,
+        outputs=outputs,
+        crop=crop,
+        interpolation=interpolation,
+    )
+    models = [inputs.open_model(name, **stated) for name in model]
+    from onepix_core.studies.audit import audit as run
+
+    with progress_bar("Auditing") as advance:
+        done = run(
+            models,
+            folder,
+            out=out,
+            csv=csv,
+            optimizer=optimizer,
+            pixels=pixels,
+            size=size,
+            budget=budget,
+            seed=seed,
+            target=target,
+            workers=workers,
+            scheduler=scheduler,
+            device=device,
+            on_clean=lambda study: typer.echo(_before_the_attacks(study), err=as_json),
+            on_progress=advance,
+        )
+    for finding in done.findings:
+        record = finding.record() | {"left_out": len(done.study.header.skipped), "report": str(done.report)}
+        emit(as_json, record, f"{finding.sentence} {finding.effort}")
+    typer.echo(f"Report: {done.report}", err=as_json)
+    if done.rate > limit:
+        typer.echo(f"Failed: {done.rate:.1%} fooled is above {limit:.1%}.", err=True)
+        raise typer.Exit(TOO_OFTEN_FOOLED)
+
+
+def _rate(text: str) -> float:
+    try:
+        rate = float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
+    except ValueError:
+        rate = -1
+    if not 0 <= rate <= 1:
+        raise OnepixError(f"--fail-above takes a share such as 0.2, or a percentage such as 20%, not '{text}'.")
+    return rate
+
+
+def _before_the_attacks(study: "Study") -> str:
+    from onepix_core.studies.findings import accuracy_in_words
+
+    skipped = study.header.skipped
+    lines = [accuracy_in_words(study, model.name) for model in study.plan.models]
+    lines += [f"Left out {image!r}: {reason}" for image, reason in skipped[:LISTED]]
+    if len(skipped) > LISTED:
+        lines.append(f"{len(skipped) - LISTED:,} more were left out; images.csv will list them all.")
+    return "\n".join(lines)

@@ -1,0 +1,67 @@
+"""An ONNX file as a black box, on onnxruntime."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from torch import nn
+
+from onepix_core.arrays import Pixels
+from onepix_core.errors import OnepixError
+from onepix_core.models.classifier import Classifier
+from onepix_core.models.network import Network
+from onepix_core.models.outputs import OutputReader
+
+INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(double)": np.float64}
+
+
+@dataclass(frozen=True)
+class OnnxModel:
+    path: Path
+    scaling: Network
+    """An empty network, for its normalisation."""
+
+    @classmethod
+    def read(cls, path: Path, mean: Sequence[float], std: Sequence[float]) -> Self:
+        if not path.is_file():
+            raise OnepixError(f"There is no file '{path}'.")
+        return cls(path.resolve(), Network(nn.Identity(), mean, std, OutputReader(2)))
+
+    def classifier(self, **settings: Any) -> Classifier:
+        inputs = self._session.get_inputs()
+        if len(inputs) != 1 or len(inputs[0].shape) != 4 or inputs[0].type not in INPUT_TYPES:
+            raise OnepixError(f"'{self.path.name}' must take one batch of RGB images, as floating-point numbers.")
+        model = Classifier.from_function(self, name=self.path.name, **settings)
+        return replace(model, normalisation=self.scaling.normalisation)
+
+    def __call__(self, images: Pixels) -> Any:
+        """The file itself says whether channels come first or last, and whether its batch has a fixed length."""
+        (expected,) = self._session.get_inputs()
+        batch = self.scaling.normalise(images).numpy().astype(INPUT_TYPES[expected.type])
+        if expected.shape[1] != 3 and expected.shape[3] == 3:
+            batch = batch.transpose(0, 2, 3, 1)
+        step = expected.shape[0] if isinstance(expected.shape[0], int) else len(batch)
+        parts = (
+            np.resize(batch[start : start + step], (step, *batch.shape[1:])) for start in range(0, len(batch), step)
+        )
+        return np.concatenate([self._session.run(None, {expected.name: part})[0] for part in parts])[: len(batch)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A session cannot be sent to another process, so each worker opens the file itself."""
+        return type(self), (self.path, self.scaling)
+
+    @cached_property
+    def _session(self) -> Any:
+        try:
+            import onnxruntime
+        except ImportError:
+            raise OnepixError('ONNX files need onnxruntime; in the checkout, run: pip install ".[onnx]"') from None
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # a study runs one attack on each core
+        try:
+            return onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
+        except Exception as error:  # its errors share no base
+            raise OnepixError(f"'{self.path.name}' is not an ONNX model that onnxruntime can run.") from error

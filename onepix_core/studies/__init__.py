@@ -1,0 +1,1 @@
+"""Many attacks at once: the engine, its statistics, and the audit with its report."""

@@ -1,0 +1,165 @@
+"""`audit`: attack every image of a folder, and leave a table, the attacked images and a report."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from onepix_core.errors import OnepixError
+from onepix_core.images.collection import Collection, find_images, label_from_folders
+from onepix_core.images.label_table import label_from_table
+from onepix_core.models.class_names import is_class
+from onepix_core.models.classifier import Classifier
+from onepix_core.models.loading import load_model
+from onepix_core.optimizers.base import Optimizer
+from onepix_core.optimizers.table import make_optimizer
+from onepix_core.scoring.devices import choose_device
+from onepix_core.search.settings import DEFAULT_OPTIMIZER
+from onepix_core.search.space import EditSetting
+from onepix_core.studies import crews, engine, tables
+from onepix_core.studies.findings import Finding, accuracy_in_words, findings
+from onepix_core.studies.journal import Journal, write_whole
+from onepix_core.studies.plan import Plan
+from onepix_core.studies.report import report_html
+from onepix_core.studies.study import Study
+from onepix_core.studies.work import Worker
+
+JOURNAL, REPORT, ATTACKS, IMAGES = "study.jsonl", "report.html", "attacks.csv", "images.csv"
+DEFAULT_TABLE = "labels.csv"
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Audit:
+    study: Study
+    findings: list[Finding]
+    """One for each model, edit setting and optimizer."""
+    report: Path
+
+    @property
+    def rate(self) -> float:
+        """The highest share of images fooled."""
+        return max(finding.fooled.share for finding in self.findings)
+
+
+def audit(
+    model: Classifier | PathLike | Sequence[Classifier | PathLike],
+    folder: PathLike,
+    *,
+    out: PathLike,
+    csv: PathLike | None = None,
+    optimizer: str | Optimizer | Sequence[str | Optimizer] = DEFAULT_OPTIMIZER,
+    pixels: int | Sequence[int] = 1,
+    size: int = 1,
+    budget: int = 500,
+    seed: int | Sequence[int] = 0,
+    target: str | int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    device: str = "auto",
+    on_clean: Callable[[Study], None] | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> Audit:
+    """Attack each image in `folder` that `model` gets right. Run again with the same `out`, it resumes.
+
+    `folder` is flat, has a folder a class, or is a CSV of labels that lies among its images; `csv` names a table
+    kept elsewhere. `model`, `optimizer`, `pixels` and `seed` take one value or a list. `workers` is the number of
+    local processes, by default one a core, and `scheduler` the address of a Dask cluster to use instead.
+    `on_clean(study)` is called before the attacks, once the clean answers are known.
+    """
+    out = Path(out).expanduser()
+    models = [each if isinstance(each, Classifier) else load_model(each) for each in _listed(model)]
+    plan = Plan(
+        models=engine.describe(models),
+        edits=tuple(EditSetting(number, size) for number in _listed(pixels)),
+        optimizers=_by_name(_listed(optimizer)),
+        budget=budget,
+        seeds=_listed(seed),
+        target=target,
+        reality_checks=True,
+    )
+    worker, journal = engine.make_worker(plan, models, device), Journal(out / JOURNAL)
+    images = _collect(Path(folder).expanduser(), csv, models[0], out)
+    _check_destination(out, journal, plan)
+    with _crew(worker, len(images.subjects), workers, scheduler) as crew:
+        header = engine.look_at_images(plan, images, crew, on_progress)
+        _check_something_to_attack(Study(header), folder)
+        with journal.locked():
+            study = journal.begin(header)
+            if on_clean:
+                on_clean(study)
+            (out / tables.IMAGES_FOLDER).mkdir(exist_ok=True)
+            for row, png in engine.missing_attacks(study, images.subjects, crew):
+                (out / tables.attacked_file(row.cell)).write_bytes(png)
+                journal.add(row)
+                if on_progress:
+                    on_progress(len(study.rows), study.total)
+            paths = {subject.name: subject.path for subject in images.subjects}
+            for name, content in (
+                (ATTACKS, partial(tables.attacks_csv, study)),
+                (IMAGES, partial(tables.images_csv, study)),
+                (REPORT, partial(report_html, study, worker.models, paths, images.strays)),
+            ):
+                if not (out / name).exists():  # a finished file may hold the user's own notes by now
+                    write_whole(out / name, content().encode())
+    return Audit(study, findings(study), out / REPORT)
+
+
+def _listed(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, list | tuple | range) else (value,)
+
+
+def _by_name(optimizers: Sequence[str | Optimizer]) -> dict[str, Optimizer]:
+    made = dict.fromkeys(make_optimizer(each) if isinstance(each, str) else each for each in optimizers)
+    if len(named := {each.name: each for each in made}) < len(made):
+        raise OnepixError("An audit takes each optimizer with one set of settings.")
+    return named
+
+
+def _collect(folder: Path, csv: PathLike | None, model: Classifier, out: Path) -> Collection:
+    table = Path(csv).expanduser() if csv else None
+    if folder.is_file() and folder.suffix.lower() in (".csv", ".tsv", ".txt") and not table:
+        folder, table = folder.parent, folder
+    if out.resolve() == folder.resolve():
+        raise OnepixError("--out must be a folder of its own, not the one that holds the images.")
+    images = find_images(folder, leave_out=JOURNAL)
+    if not images.subjects:
+        raise OnepixError(f"'{folder}' holds no pictures.")
+    table = table or next((file for file in folder.iterdir() if file.name.lower() == DEFAULT_TABLE), None)
+    known = partial(is_class, model)
+    return label_from_table(images, table, known) if table else label_from_folders(images, known)
+
+
+def _check_destination(out: Path, journal: Journal, plan: Plan) -> None:
+    if out.exists() and not out.is_dir():
+        raise OnepixError(f"'{out}' is a file; --out takes a folder.")
+    journal.check(plan)
+    for name in () if journal.path.exists() else (REPORT, ATTACKS, IMAGES, tables.IMAGES_FOLDER):
+        if (out / name).exists():
+            raise OnepixError(f"'{out}' already holds {name}, which is not from this audit; choose another --out.")
+
+
+def _check_something_to_attack(study: Study, folder: PathLike) -> None:
+    if not study.header.clean:
+        image, reason = study.header.skipped[0]
+        raise OnepixError(f"No image in '{folder}' can be used. The first, {image}: {reason}")
+    for model in study.plan.models:
+        if not any(clean.model == model.name for clean in study.attackable):
+            raise OnepixError(
+                "There is nothing to attack: every image is already wrong, or of the target class. "
+                + accuracy_in_words(study, model.name)
+            )
+
+
+def _crew(
+    worker: Worker, images: int, workers: int | None, scheduler: str | None
+) -> AbstractContextManager[crews.Crew]:
+    if workers is not None and workers < 1:
+        raise OnepixError(f"workers should be at least 1, not {workers}.")
+    if scheduler:
+        return crews.on_a_cluster(worker, scheduler)
+    one_gpu = choose_device(worker.device) != "cpu"
+    return crews.on_local_cores(worker, images, workers or (1 if one_gpu else None))

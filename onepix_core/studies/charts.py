@@ -1,0 +1,124 @@
+"""A study's charts, for the pages and for the audit's report."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+
+import plotly.graph_objects as go
+
+from onepix_core.studies.names import model_title
+from onepix_core.studies.statistics import Cost, by_image, grouped, relative_confidence, success_curve
+from onepix_core.studies.study import Row, Study
+
+FOOLED, HELD = "#e0620d", "#2a8ad4"
+MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star")
+PATTERNS = ("", "/", ".", "x", "\\", "-", "+")
+SETTING_COLOURS = ("#b9a3e3", "#8f6fd0", "#5e3aa8")
+CURVE_POINTS = 300
+
+
+@dataclass(frozen=True)
+class Series:
+    title: str
+    rows: list[Row]
+    colour: str
+    dashed: bool = False
+
+    @property
+    def name(self) -> str:
+        return escape(self.title, quote=False)  # Plotly reads tags and links in its text
+
+
+def success_chart(series: Sequence[Series], cost: Cost) -> go.Figure:
+    unit = "Tries an image" if cost == "queries" else "Seconds an image"
+    figure = _figure(
+        {"title": unit, "type": "log"}, {"title": "Images fooled", "tickformat": ".0%", "rangemode": "tozero"}
+    )
+    for index, each in enumerate(series):
+        curve = success_curve(each.rows, cost)
+        spent, rates = zip(*curve[:: math.ceil(len(curve) / CURVE_POINTS)], curve[-1], strict=True)
+        common = {"x": spent, "legendgroup": each.name, "line_shape": "hv"}
+        band = {"mode": "lines", "line_width": 0, "showlegend": False, "hoverinfo": "skip"}
+        shade = "rgba({}, {}, {}, 0.1)".format(*bytes.fromhex(each.colour[1:]))
+        figure.add_scatter(y=[rate.interval[0] for rate in rates], **common, **band)
+        figure.add_scatter(y=[rate.interval[1] for rate in rates], fill="tonexty", fillcolor=shade, **common, **band)
+        figure.add_scatter(
+            y=[rate.share for rate in rates],
+            name=each.name,
+            mode="lines+markers",
+            line={"color": each.colour, "width": 2.5, "dash": "dash" if each.dashed else "solid"},
+            marker={"symbol": MARKERS[index % len(MARKERS)], "size": 9, "maxdisplayed": 4},
+            text=list(map(str, rates)),
+            hovertemplate="%{text} within %{x}",
+            **common,
+        )
+    return figure
+
+
+def fitness_bars(series: Sequence[Series], images: Sequence[str]) -> go.Figure:
+    figure = _figure({"title": "Image", "type": "category"}, {"title": "Final fitness", "type": "log"})
+    for index, each in enumerate(series):
+        margins = by_image(each.rows, lambda row: row.margin)
+        figure.add_bar(
+            x=[escape(image) for image in images],
+            y=[math.exp(min(margins[image], 100)) for image in images],
+            name=each.name,
+            marker=_bar_look(each.colour, index),
+        )
+    return _with_line_at_one(figure)
+
+
+def confidence_bars(rows: Sequence[Row]) -> go.Figure:
+    figure = _figure({}, {"title": "True class ÷ best wrong class", "type": "log"})
+    for index, (setting, group) in enumerate(grouped(rows, lambda row: row.setting).items()):
+        models = grouped(group, lambda row: escape(model_title(row.model)))
+        means, medians = zip(*map(relative_confidence, models.values()), strict=True)
+        common = {"x": list(models), "offsetgroup": str(index)}
+        figure.add_bar(y=means, name=f"{setting}, mean", marker=_bar_look(SETTING_COLOURS[index], index), **common)
+        diamond = {"symbol": "diamond", "size": 11, "color": "white", "line": {"color": "black", "width": 2}}
+        figure.add_scatter(y=medians, name="median", mode="markers", marker=diamond, showlegend=not index, **common)
+    return _with_line_at_one(figure.update_layout(scattermode="group"))
+
+
+def margin_chart(study: Study, rows: Sequence[Row]) -> go.Figure:
+    figure = _figure(
+        {"title": "Clean margin: the true class’s lead, in logits"}, {"title": "Final fitness", "type": "log"}
+    )
+    for success, name, colour, symbol in ((False, "Not fooled", HELD, "circle-open"), (True, "Fooled", FOOLED, "x")):
+        group = [row for row in rows if row.success == success]
+        figure.add_scatter(
+            x=[study.clean[row.image, row.model].lead for row in group],
+            y=[math.exp(min(row.margin, 100)) for row in group],
+            text=[escape(f"{row.image}, {model_title(row.model)}, {row.setting}") for row in group],
+            name=name,
+            mode="markers",
+            marker={"color": colour, "symbol": symbol, "size": 7, "opacity": 0.75},
+            hovertemplate="%{text}",
+        )
+    return _with_line_at_one(figure)
+
+
+def _figure(across: dict[str, str], up: dict[str, str]) -> go.Figure:
+    def axis(options: dict[str, str]) -> dict[str, object]:
+        decades = {"dtick": 1, "tickformat": ",~g"} if options.get("type") == "log" else {}
+        return {"automargin": True, **decades, **options}
+
+    layout = {
+        "xaxis": axis(across),
+        "yaxis": axis(up),
+        "height": 360,
+        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+    }
+    return go.Figure(layout=layout)
+
+
+def _bar_look(colour: str, index: int) -> dict[str, object]:
+    pattern = {"shape": PATTERNS[index % len(PATTERNS)], "size": 6, "fillmode": "overlay", "fgcolor": "white"}
+    return {"color": colour, "pattern": pattern | {"solidity": 0.15, "fgopacity": 0.7}}
+
+
+def _with_line_at_one(figure: go.Figure) -> go.Figure:
+    line = {"dash": "dash", "color": "grey", "width": 1.5}
+    return figure.add_shape(type="line", xref="paper", x0=0, x1=1, y0=1, y1=1, line=line)

@@ -1,0 +1,126 @@
+"""A study's records, which are also its file: a line for the plan and the images, then a line an attack."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, Self
+
+from pydantic import BaseModel, ValidationError
+
+from onepix_core.errors import OnepixError
+from onepix_core.images.collection import Skipped
+from onepix_core.rates import Rate
+from onepix_core.search.result import Edit
+from onepix_core.search.space import EditSetting
+from onepix_core.studies.plan import Cell, Plan
+
+
+class Clean(BaseModel, frozen=True):
+    """What one model makes of one untouched image."""
+
+    image: str
+    model: str
+    digest: str
+    """Of the file's bytes, so that a changed image is noticed."""
+    true_class: int
+    label: str
+    labelled: bool
+    """False if the model's own answer stands in for the truth."""
+    answer: str
+    confidence: float
+    lead: float
+    """The clean margin: the true class's logit minus the best other's."""
+    status: Literal["right", "already wrong", "already the target class"]
+
+
+class Checks(BaseModel, frozen=True):
+    random_hits: int
+    random_trials: int
+    survives_jpeg: bool | None
+    survives_resize: bool | None
+    """None without a success, or if the clean image fails the same handling."""
+
+
+class Row(BaseModel, frozen=True):
+    image: str
+    model: str
+    optimizer: str
+    pixels: int
+    size: int
+    seed: int
+    success: bool
+    queries: int
+    seconds: float
+    margin: float
+    """The logarithm of the final fitness."""
+    answer: str
+    confidence: float
+    edits: list[Edit]
+    checks: Checks | None = None
+
+    @property
+    def cell(self) -> Cell:
+        return Cell(self.image, self.model, self.optimizer, self.pixels, self.size, self.seed)
+
+    @property
+    def setting(self) -> EditSetting:
+        return EditSetting(self.pixels, self.size)
+
+
+class Header(BaseModel, frozen=True):
+    format: Literal["onepix-study"] = "onepix-study"
+    version: Literal[1] = 1
+    plan: Plan
+    clean: list[Clean]
+    skipped: list[Skipped]
+
+
+@dataclass
+class Study:
+    header: Header
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def plan(self) -> Plan:
+        return self.header.plan
+
+    @cached_property
+    def clean(self) -> dict[tuple[str, str], Clean]:
+        """By (image, model)."""
+        return {(clean.image, clean.model): clean for clean in self.header.clean}
+
+    @cached_property
+    def attackable(self) -> list[Clean]:
+        right = [clean for clean in self.header.clean if clean.status == "right"]
+        if not self.plan.shared_images_only:
+            return right
+        left_out = {clean.image for clean in self.header.clean if clean.status != "right"}
+        return [clean for clean in right if clean.image not in left_out]
+
+    @cached_property
+    def images(self) -> list[str]:
+        return list(dict.fromkeys(clean.image for clean in self.attackable))
+
+    def cells(self) -> Iterator[Cell]:
+        return (cell for clean in self.attackable for cell in self.plan.cells(clean.image, clean.model))
+
+    @cached_property
+    def total(self) -> int:
+        return sum(1 for _ in self.cells())
+
+    def in_order(self) -> list[Row]:
+        """The rows as planned, whichever worker finished first."""
+        done = {row.cell: row for row in self.rows}
+        return [done[cell] for cell in self.cells() if cell in done]
+
+    def accuracy(self, model: str) -> Rate:
+        """On the labelled images."""
+        labelled = [clean for clean in self.header.clean if clean.model == model and clean.labelled]
+        return Rate(sum(clean.status != "already wrong" for clean in labelled), len(labelled))
+
+    @classmethod
+    def from_lines(cls, lines: list[bytes]) -> Self:
+        try:
+            return cls(Header.model_validate_json(b"".join(lines[:1])), list(map(Row.model_validate_json, lines[1:])))
+        except ValidationError as error:
+            raise OnepixError("The study's file is damaged, or was saved by a newer onepix.") from error

@@ -1,0 +1,55 @@
+"""A study as spreadsheets. They hold no timing, so that the same study always gives the same bytes."""
+
+import csv
+import hashlib
+import io
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+
+from onepix_core.studies.plan import Cell
+from onepix_core.studies.study import Checks, Clean, Row, Study
+
+IMAGES_FOLDER = "attacked"
+
+
+def attacked_file(cell: Cell) -> str:
+    """Readable, safe on any file system, and different for any two attacks."""
+    stem = re.sub(r"[^A-Za-z0-9_-]+", "-", PurePosixPath(cell.image).stem)[:60].strip("-")
+    return f"{IMAGES_FOLDER}/{stem}-{hashlib.sha256(repr(tuple(cell)).encode()).hexdigest()[:12]}.png"
+
+
+def attacks_csv(study: Study) -> str:
+    def cells(row: Row) -> list[object]:
+        clean = study.clean[row.image, row.model]
+        outcome = [row.success, row.queries, clean.label, clean.confidence, row.answer, row.confidence]
+        edits = "; ".join(" ".join(map(str, edit)) for edit in row.edits)
+        checks = [*row.checks.model_dump().values(), attacked_file(row.cell)] if row.checks else []
+        return [*row.cell, *outcome, clean.lead, row.margin, edits, *checks]
+
+    outcome = ["success", "queries", "label", "clean_confidence", "answer", "confidence", "clean_margin", "log_fitness"]
+    checks = [*Checks.model_fields, "attacked_image"] if study.plan.reality_checks else []
+    return _csv([*Cell._fields, *outcome, "edits", *checks], map(cells, study.in_order()))
+
+
+def images_csv(study: Study) -> str:
+    """Every picture that was found, attacked or not."""
+
+    def cells(clean: Clean) -> list[object]:
+        status = "no label" if clean.status == "right" and not clean.labelled else clean.status
+        return [clean.image, clean.model, status, clean.label * clean.labelled, clean.answer, clean.confidence, ""]
+
+    seen = map(cells, study.header.clean)
+    skipped = [[image, "", "left out", "", "", "", reason] for image, reason in study.header.skipped]
+    return _csv(["image", "model", "status", "label", "answer", "confidence", "reason"], [*seen, *skipped])
+
+
+def _csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_as_text, row) for row in (headings, *rows))
+    return text.getvalue()
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run a name that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -1,0 +1,122 @@
+"""The two jobs that a study hands to its workers: look at one image, and run one attack."""
+
+import hashlib
+from dataclasses import dataclass
+from threading import Event
+
+import numpy as np
+
+from onepix_core.arrays import Floats
+from onepix_core.errors import OnepixError
+from onepix_core.explain.carry_over import after_one_handling
+from onepix_core.images.collection import Skipped, Subject
+from onepix_core.images.encoding import png_bytes
+from onepix_core.images.reading import load_image
+from onepix_core.models.class_names import class_for_label
+from onepix_core.models.classifier import Classifier
+from onepix_core.scoring.scorer import Scorer
+from onepix_core.search.attack import attack
+from onepix_core.search.goal import Goal, confidences
+from onepix_core.search.result import Result
+from onepix_core.search.space import Space
+from onepix_core.studies.plan import Cell, Plan
+from onepix_core.studies.study import Checks, Clean, Row
+
+RANDOM_TRIALS = 16
+JPEG, RESIZE = "Saved as JPEG, quality 75", "Resized to 90% and back"
+DIGITS = 4
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Worker:
+    """Takes files as bytes, since a cluster's workers may not share a disk."""
+
+    plan: Plan
+    models: dict[str, Classifier]
+    device: str = "auto"
+    stop: Event | None = None
+
+    def target_of(self, model: Classifier) -> int | None:
+        target = self.plan.target
+        if isinstance(target, str):
+            return class_for_label(model, target)
+        return None if target is None else model.class_index(target)
+
+    def look(self, subject: Subject, data: bytes) -> list[Clean] | Skipped:
+        try:
+            picture = load_image(data)
+            given = [None if subject.label is None else class_for_label(m, subject.label) for m in self.models.values()]
+        except OnepixError as error:
+            return Skipped(subject.name, str(error))
+        return [
+            self._clean(subject.name, digest(data), model, model.clean_logits(model.fit(picture)), true_class)
+            for model, true_class in zip(self.models.values(), given, strict=True)
+        ]
+
+    def attack(self, cell: Cell, clean: Clean, data: bytes) -> tuple[Row, bytes] | None:
+        """The row and the attacked PNG, or None if the search was stopped: half a search is no result."""
+        model = self.models[cell.model]
+        result = attack(
+            model,
+            load_image(data),
+            optimizer=self.plan.optimizers[cell.optimizer],
+            pixels=cell.pixels,
+            size=cell.size,
+            budget=self.plan.budget,
+            seed=cell.seed,
+            label=clean.true_class,
+            target=self.target_of(model),
+            device=self.device,
+            stop=self.stop,
+        )
+        if result.stop_reason == "stopped":
+            return None
+        row = Row(
+            **cell._asdict(),
+            success=result.success,
+            queries=result.queries,
+            seconds=round(result.seconds, DIGITS),
+            margin=round(result.margin, DIGITS),
+            answer=model.labels[result.after.argmax()],
+            confidence=round(float(confidences(result.after).max()), DIGITS),
+            edits=result.edits,
+            checks=self._checks(model, result, int(clean.digest, 16)) if self.plan.reality_checks else None,
+        )
+        return row, png_bytes(result.image)
+
+    def _clean(self, image: str, file_digest: str, model: Classifier, logits: Floats, given: int | None) -> Clean:
+        true_class = int(logits.argmax()) if given is None else given
+        lead = -float(Goal(true_class=true_class).margins(logits))
+        is_target = self.target_of(model) == true_class
+        return Clean(
+            image=image,
+            model=model.name,
+            digest=file_digest,
+            true_class=true_class,
+            label=model.labels[true_class],
+            labelled=given is not None,
+            answer=model.labels[logits.argmax()],
+            confidence=round(float(confidences(logits).max()), DIGITS),
+            lead=round(lead, DIGITS),
+            status="already wrong" if lead < 0 else "already the target class" if is_target else "right",
+        )
+
+    def _checks(self, model: Classifier, result: Result, image_seed: int) -> Checks:
+        def survives(handling: str) -> bool | None:
+            outcome = after_one_handling(model, result, handling).outcome if result.success else "already-wrong"
+            return None if outcome == "already-wrong" else outcome == "fooled"
+
+        settings = result.settings
+        space = Space.within(model.input_size, settings.pixels, settings.size)
+        draws = space.random(RANDOM_TRIALS, np.random.default_rng([settings.seed, image_seed]))
+        scorer = Scorer(model, result.original, settings.size, settings.budget, self.device)
+        return Checks(
+            random_hits=sum(int((result.goal.margins(logits) > 0).sum()) for logits in scorer(draws)),
+            random_trials=RANDOM_TRIALS,
+            survives_jpeg=survives(JPEG),
+            survives_resize=survives(RESIZE),
+        )

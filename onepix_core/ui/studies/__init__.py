@@ -1,0 +1,1 @@
+"""The Race and Architectures pages, and the parts that they share."""

@@ -1,0 +1,28 @@
+// Final fitness, a column an image. Arrow keys move between the cells, and Enter or a click opens one.
+export default function ({ data, parentElement, setTriggerValue }) {
+  const table = parentElement.querySelector("table");
+  if (table.dataset.key !== data.key) {
+    table.dataset.key = data.key;
+    const picture = ({ name, uri }) => make("th", { scope: "col" }, make("img", { src: uri, alt: name, title: name }));
+    const cells = () => data.images.map(() => make("td", {}, make("button", { tabIndex: -1 })));
+    const line = ({ group, name, first }) =>
+      make("tr", { className: first ? "first" : "" }, make("th", { scope: "row" }, make("b", {}, first ? group : ""), name), ...cells());
+    table.replaceChildren(make("tr", {}, make("td"), ...data.images.map(picture)), ...data.lines.map(line));
+    table.querySelector("button").tabIndex = 0;
+    parentElement.querySelector(".ramp").style.background = data.scale;
+  }
+  parentElement.querySelector(".hint").hidden = !data.canOpen;
+  const buttons = [...table.querySelectorAll("button")];
+  data.lines.flatMap(({ cells }) => cells).forEach((cell, index) => {
+    const words = cell?.words ?? "Not run";
+    Object.assign(buttons[index], { title: words, ariaLabel: words, onclick: () => cell && setTriggerValue("open", cell.row) });
+    buttons[index].style.background = cell?.colour ?? "";
+    setText(buttons[index], cell?.fooled ? "✗" : "");
+  });
+  table.onkeydown = (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -data.images.length, ArrowDown: data.images.length }[event.key];
+    if (!step) return;
+    buttons[buttons.indexOf(event.target) + step]?.focus();
+    event.preventDefault();
+  };
+}

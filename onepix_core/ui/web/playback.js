@@ -1,0 +1,209 @@
+// Plays searches at a watchable pace, as their frames arrive. It only draws: Python works out the rest.
+const SLOWEST_TICKS_A_SECOND = 3;
+const LONGEST_REPLAY_SECONDS = 7;
+// Outlives the element, which Streamlit may remount, so that playback goes on from where it was.
+const playheads = (globalThis.onepixPlayheads ??= new Map());
+
+// The clock and its controls. It steps through data.ticks, which count queries; a subclass draws each moment.
+class Playback {
+  constructor(root) {
+    this.find = (selector) => root.querySelector(selector);
+    this.find(".play").onclick = () => {
+      const replay = this.ended;
+      this.seek(replay ? 0 : this.head.position, replay || !this.head.playing);
+    };
+    this.find(".back").onclick = () => this.seek(Math.ceil(this.head.position) - 1, false);
+    this.find(".step").onclick = () => this.seek(Math.floor(this.head.position) + 1, false);
+    this.find(".scrub").oninput = (event) => this.seek(event.target.valueAsNumber, false);
+    this.find(".stop").onclick = () => {
+      if (this.data.status === "searching") this.send("stop", true);
+      this.seek(this.end, true);
+      this.head.skip = true;
+    };
+    this.resizes = new ResizeObserver(() => this.redraw());
+    this.resizes.observe(this.find(".curve"));
+  }
+
+  close() {
+    cancelAnimationFrame(this.request);
+    this.resizes.disconnect();
+  }
+
+  async receive(data) {
+    this.latest = data;
+    let image = this.image;
+    if (image?.src !== data.image) {
+      image = make("img", { src: data.image });
+      await image.decode(); // until then the old picture stays, so that nothing goes blank
+      if (this.latest !== data) return;
+    }
+    if (!playheads.has(data.key)) playheads.set(data.key, { position: 0, queries: 0, playing: true, skip: prefersStill() });
+    if (playheads.size > 20) playheads.delete(playheads.keys().next().value);
+    Object.assign(this, { data, image, head: playheads.get(data.key) });
+    if (this.head.skip) this.head.position = this.end;
+    else if (data.ticks[this.index] !== this.head.queries) {
+      this.head.position = data.ticks.findLastIndex((queries) => queries <= this.head.queries); // thinned
+    }
+    const style = getComputedStyle(this.find(".curve"));
+    this.look = { text: style.color, font: `12px ${style.fontFamily}`, colour: (name) => style.getPropertyValue(name) };
+    this.describe();
+    this.redraw();
+  }
+
+  // A finished run has one position past its last tick: the bare result, with its verdict.
+  get end() { return this.data.ticks.length - (this.data.verdict ? 0 : 1); }
+  get ended() { return Boolean(this.data.verdict) && this.head.position >= this.end; }
+  get index() { return Math.min(Math.floor(this.head.position), this.data.ticks.length - 1); }
+
+  seek(position, playing) {
+    Object.assign(this.head, { position: Math.max(0, Math.min(position, this.end)), playing, skip: false });
+    this.redraw();
+  }
+
+  redraw() {
+    cancelAnimationFrame(this.request);
+    if (!this.data) return;
+    const { data: { ticks }, index } = this;
+    this.head.queries = ticks[index];
+    this.draw(mix(ticks[index], ticks[index + 1] ?? ticks[index], Math.min(1, this.head.position - index)));
+    this.drawControls();
+    if (!this.head.playing || this.head.position >= this.end) return;
+    const drawnAt = performance.now();
+    this.request = requestAnimationFrame(() => {
+      const pace = Math.max(SLOWEST_TICKS_A_SECOND, this.end / LONGEST_REPLAY_SECONDS) * this.find(".speed").value;
+      const seconds = Math.min(0.1, (performance.now() - drawnAt) / 1000);
+      this.head.position = Math.min(this.end, this.head.position + pace * seconds);
+      this.redraw();
+    });
+  }
+
+  drawControls() {
+    const verdict = this.ended ? this.data.verdict : null;
+    const headline = this.find(".headline");
+    setText(headline, verdict?.text ?? this.data.headline);
+    setText(this.find(".note"), verdict?.note ?? this.data.note);
+    if (verdict) headline.dataset.verdict = verdict.outcome;
+    else delete headline.dataset.verdict;
+
+    const idle = this.data.status === "preview";
+    for (const control of this.find(".transport").children) control.disabled = idle;
+    this.find(".stop").disabled = idle || this.ended;
+    setText(this.find(".play"), this.ended ? "Replay" : this.head.playing && !idle ? "Pause" : "Play");
+    Object.assign(this.find(".scrub"), { max: this.end, value: Math.floor(this.head.position) });
+  }
+}
+
+// Where one search is after this many queries: between `frame` and `next`.
+function momentOf(frames, queries) {
+  const index = frames.findLastIndex((frame) => frame.queries <= queries);
+  const [frame, next] = [frames[index], frames[index + 1] ?? frames[index]];
+  const share = (queries - frame.queries) / (next.queries - frame.queries || Infinity);
+  const trace = (key) => [
+    ...frames.slice(0, index + 1).map((past) => [past.queries, past[key]]),
+    [mix(frame.queries, next.queries, share), mix(frame[key], next[key], share)],
+  ];
+  return { frame, next, trace, eased: share * share * (3 - 2 * share) };
+}
+
+// The image with the best edits ringed and, while the search goes on, its population and its glow.
+class Stage {
+  constructor(canvas) {
+    Object.assign(this, { canvas, edited: make("canvas"), heats: new WeakMap() });
+  }
+
+  // Returns whether the picture has changed.
+  paint(image, edits, size) {
+    const painted = `${size} ${edits}`;
+    if (painted === this.painted && image === this.image) return false;
+    Object.assign(this, { painted, image, size });
+    const pen = Object.assign(this.edited, { width: image.width, height: image.height }).getContext("2d");
+    pen.drawImage(image, 0, 0);
+    for (const edit of edits) Object.assign(pen, { fillStyle: rgb(edit) }).fillRect(edit[0], edit[1], size, size);
+    return true;
+  }
+
+  draw({ frame, next, eased }, over) {
+    const { pen, width } = clearedPen(this.canvas);
+    const { size, image } = this;
+    const zoom = width / Math.max(image.width, image.height);
+    const box = [0, 0, image.width * zoom, image.height * zoom];
+    const circle = (x, y, radius) => {
+      pen.beginPath();
+      pen.arc((x + size / 2) * zoom, (y + size / 2) * zoom, radius, 0, 2 * Math.PI);
+    };
+    const outline = (colour, lineWidth) => Object.assign(pen, { strokeStyle: colour, lineWidth }).stroke();
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(this.edited, ...box);
+    if (!over) {
+      if (frame.heat) Object.assign(pen, { imageSmoothingEnabled: true }).drawImage(this.glow(frame), ...box);
+      const [dots, radius] = [frame.dots.length ? frame.dots : next.dots, Math.min(5, width / 70)];
+      dots.forEach((dot, row) => {
+        const goal = next.dots[row] ?? dot;
+        circle(mix(dot[0], goal[0], eased), mix(dot[1], goal[1], eased), frame.dots.length ? radius : radius * eased);
+        Object.assign(pen, { fillStyle: rgb(eased < 0.5 ? dot : goal) }).fill();
+        outline("rgb(0 0 0 / 70%)", 1);
+      });
+    }
+    for (const edit of frame.edits) {
+      pen.fillStyle = rgb(edit);
+      if (!over) pen.fillRect(edit[0] * zoom, edit[1] * zoom, size * zoom, size * zoom);
+      circle(edit[0], edit[1], size * zoom * 0.71 + 8);
+      outline("#000", 4.5);
+      outline("#fff", 2.5);
+    }
+  }
+
+  glow(frame) {
+    if (!this.heats.has(frame)) {
+      const levels = atob(frame.heat);
+      const side = Math.sqrt(levels.length);
+      const picture = new ImageData(side, side);
+      for (let cell = 0; cell < levels.length; cell++) {
+        picture.data.set([255, 205, 40, 170 * (levels.charCodeAt(cell) / 255) ** 2], 4 * cell);
+      }
+      const canvas = make("canvas", { width: side, height: side });
+      canvas.getContext("2d").putImageData(picture, 0, 0);
+      this.heats.set(frame, canvas);
+    }
+    return this.heats.get(frame);
+  }
+}
+
+// Fitness on a log axis. `margins` are all that will be drawn, so that the axis stays put during playback.
+function drawFitness(canvas, look, margins, tries, curves) {
+  const { pen, width, height } = clearedPen(canvas);
+  const [left, right, top, bottom] = [46, width - 12, 10, height - 20];
+  const decades = margins.map((margin) => margin / Math.LN10);
+  const [low, high] = [Math.floor(Math.min(-1, ...decades)), Math.ceil(Math.max(1, ...decades))];
+  const x = (queries) => mix(left, right, queries / (tries || 1));
+  const y = (margin) => mix(bottom, top, (margin / Math.LN10 - low) / (high - low));
+  const line = (points, colour, lineWidth, dash = []) => {
+    pen.beginPath();
+    for (const point of points) pen.lineTo(...point);
+    pen.setLineDash(dash);
+    Object.assign(pen, { strokeStyle: colour, lineWidth, lineJoin: "round" }).stroke();
+  };
+  const write = (text, textAlign, across, down, fillStyle = look.text) =>
+    Object.assign(pen, { font: look.font, fillStyle, textAlign }).fillText(text, across, down);
+
+  const stride = Math.ceil((high - low) / 6);
+  for (let decade = Math.ceil(low / stride) * stride; decade <= high; decade += stride) {
+    const level = y(decade * Math.LN10);
+    line([[left, level], [right, level]], decade ? "rgb(128 128 128 / 20%)" : look.text, 1, decade ? [] : [6, 4]);
+    write(Math.abs(decade) < 4 ? String(Number(`1e${decade}`)) : `1e${decade}`, "right", left - 6, level + 4);
+  }
+  write("fooled above this line", "left", left + 4, y(0) - 5);
+  write("0", "left", left, height - 4);
+  write(tries ? `${tries.toLocaleString("en")} tries` : "tries", "right", right, height - 4);
+
+  for (const { trace, colour, lineWidth = 3, dash, tip } of curves) {
+    const points = trace.map(([queries, margin]) => [x(queries), y(margin)]);
+    line(points, colour, lineWidth, dash);
+    if (tip === undefined) continue;
+    const [across, down] = points.at(-1);
+    pen.beginPath();
+    pen.arc(across, down, tip ? 8 : 4.5, 0, 2 * Math.PI);
+    Object.assign(pen, { fillStyle: colour }).fill();
+    write(tip, "center", across, down + 4, "#fff");
+  }
+}

@@ -1,0 +1,40 @@
+// Several searches side by side, on one query clock, with their curves overlaid.
+class Race extends Playback {
+  describe() {
+    const lanes = this.find(".lanes");
+    const names = this.data.lanes.map(({ title }) => title).join();
+    if (names === this.names) return;
+    this.names = names;
+    lanes.replaceChildren(
+      ...this.data.lanes.map(({ title, colour }, index) =>
+        make(
+          "figure",
+          { className: "lane", style: `--colour: ${colour}` },
+          make("b", { title }, make("i", {}, index + 1), title),
+          make("canvas", { className: "picture", role: "img", ariaLabel: `The search of ${title}` }),
+          make("figcaption"),
+        ),
+      ),
+    );
+    this.stages = [...lanes.querySelectorAll("canvas")].map((canvas) => new Stage(canvas));
+  }
+
+  draw(queries) {
+    const { lanes, size, ticks } = this.data;
+    const curves = lanes.map(({ frames, colour, dashed, outcome }, index) => {
+      const [moment, stage] = [momentOf(frames, queries), this.stages[index]];
+      const over = Boolean(outcome) && queries >= frames.at(-1).queries;
+      stage.paint(this.image, moment.frame.edits, size);
+      stage.draw(moment, over);
+      const caption = stage.canvas.nextSibling;
+      setText(caption, over ? outcome.text : moment.frame.answer);
+      caption.className = over ? outcome.kind : "";
+      return { trace: moment.trace("best"), colour, dash: dashed ? [7, 4] : [], tip: String(index + 1) };
+    });
+    const margins = lanes.flatMap(({ frames }) => frames.map(({ best }) => best));
+    drawFitness(this.find(".curve"), this.look, margins, ticks.at(-1), curves);
+    setText(this.find(".clock"), `try ${Math.floor(queries).toLocaleString("en")} for each`);
+  }
+}
+
+export default mount((root) => new Race(root));

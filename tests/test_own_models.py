@@ -1,0 +1,96 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+import timm
+import torch
+import torchvision
+from onnx import helper
+from safetensors.torch import save_model
+
+from onepix_core import OnepixError, load_model
+from tests.toys import read_table, write_images
+
+STATED = {"labels": "a,b,c", "input_size": 32, "mean": (0.4, 0.5, 0.6), "std": (0.2, 0.3, 0.4)}
+IMAGES = np.random.default_rng(0).integers(0, 256, (3, 32, 32, 3), np.uint8)
+INPUTS = ((IMAGES / 255 - STATED["mean"]) / STATED["std"]).astype(np.float32)
+FACTORY = """
+from torch import nn
+
+class Mine(nn.Module):
+    def forward(self, images):
+        return images.amax(dim=(2, 3))
+
+def make():
+    return Mine()
+"""
+
+
+def save_onnx(file, shape, axes):
+    """A model whose scores are each colour's largest value."""
+    node = helper.make_node("ReduceMax", ["x"], ["y"], axes=axes, keepdims=0)
+    x, y = (helper.make_tensor_value_info(name, 1, dims) for name, dims in (("x", shape), ("y", [shape[0], 3])))
+    graph = helper.make_graph([node], "m", [x], [y])
+    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)]), file)
+    return file
+
+
+@pytest.mark.parametrize("library", ["timm", "torchvision"])
+def test_own_weights_give_the_modules_own_answers(library, tmp_path):
+    module = (timm.create_model if library == "timm" else torchvision.models.get_model)(
+        "resnet18", num_classes=3
+    ).eval()
+    save_model(torch.nn.DataParallel(module), tmp_path / "w.safetensors")
+    (tmp_path / "names.txt").write_bytes("\ufeffa, the first\r\nb\r\nc\r\n\r\n".encode())
+    stated = STATED | {"labels": tmp_path / "names.txt", "weights": tmp_path / "w.safetensors"}
+    model = load_model(f"{library}:resnet18", **stated)
+    assert model.labels == ("a, the first", "b", "c")
+    assert np.allclose(model.logits(IMAGES), module(torch.tensor(INPUTS).permute(0, 3, 1, 2)).detach(), atol=1e-4)
+    with pytest.raises(OnepixError, match=r"does not fit .* with 4 labels"):
+        load_model(f"{library}:resnet18", **stated | {"labels": "a,b,c,d"})
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"), [(["n", 3, 32, 32], [2, 3]), ([1, 3, "h", "w"], [2, 3]), ([2, 32, 32, 3], [1, 2])]
+)
+def test_onnx_files_in_either_layout_and_with_a_fixed_batch(shape, axes, tmp_path):
+    model = load_model(save_onnx(tmp_path / "m.onnx", shape, axes), **STATED)
+    dimmed = IMAGES // np.arange(1, 4, dtype=np.uint8)[:, None, None, None]
+    assert np.allclose(
+        model.logits(dimmed), (dimmed.max(axis=(1, 2)) / 255 - STATED["mean"]) / STATED["std"], atol=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "stated", "message"),
+    [
+        ("m.onnx", {"labels": "a,b,c", "input_size": 32}, "needs --mean, --std"),
+        ("m.onnx", STATED | {"input_size": 16}, "does not run on 16×16"),
+        ("m.onnx", STATED | {"labels": "a,b"}, "2 labels"),
+        ("f.py:make", {}, "needs --labels, --input-size, --mean, --std"),
+        ("f.py:other", STATED, "no function called other"),
+        ("missing.py:make", STATED, "FileNotFoundError"),
+        ("timm:resnet18", STATED | {"weights": "w.pt"}, "opens no pickles"),
+        ("torchvision:resnet18", STATED, "needs --weights"),
+        ("cifar-cnn", {"mean": (0, 0, 0)}, "takes no --mean"),
+    ],
+)
+def test_nothing_is_guessed(name, stated, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_onnx("m.onnx", ["n", 3, 32, 32], [2, 3])
+    Path("f.py").write_text(FACTORY)
+    with pytest.raises(OnepixError, match=message):
+        load_model(name, **stated)
+
+
+def test_a_factory_and_its_onnx_twin_get_the_same_audit(onepix, tmp_path):
+    save_onnx("m.onnx", ["n", 3, 32, 32], [2, 3])
+    Path("f.py").write_text(FACTORY)
+    write_images(tmp_path / "data", {"a/1.png": IMAGES[0] // np.array([2, 4, 4], np.uint8)})
+    stated = "--labels a,b,c --input-size 32x32 --mean 0,0,0 --std 1,1,1"
+    code, out = onepix(f"audit data --model f.py:make --model m.onnx {stated} --out out --json")
+    assert (code, [json.loads(line)["rate"] for line in out.splitlines()]) == (0, [1, 1])
+    first, second = read_table(tmp_path / "out/attacks.csv")
+    assert (first["model"], second["model"], first["edits"]) == ("f.py:make", "m.onnx", second["edits"])
