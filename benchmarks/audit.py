@@ -16,6 +16,7 @@ from benchmarks.peers_report import matching_budget
 from onepix_core import load_model
 from onepix_core.images.datasets import CIFAR10
 from onepix_core.images.encoding import png_bytes
+from onepix_core.scoring.scorer import SET_UP_FROM
 
 PIXELS, IMAGES = 3, 300
 PEER = Torchattacks(50)  # what benchmarks.peers finds best for three pixels
@@ -57,7 +58,8 @@ def main(cifar=CIFAR10):
     theirs = [measure(PEER, Task(model, *pair, PIXELS, 1, 2000, seed)) for seed, pair in enumerate(images)]
     fooled, seconds = (sum(row[key] for row in theirs) for key in ("success", "seconds"))
     print(f"torchattacks on {IMAGES} at 2,000 queries: {fooled} fooled, {seconds:.1f} s", flush=True)
-    budget = matching_budget(audit(images, model, 500), theirs)
+    # A smaller budget would be scored on the plain path, which is slower.
+    budget = max(SET_UP_FROM, matching_budget(audit(images, model, 500), theirs))
     audit(images, model, budget)
     audit(many, model, budget)
 

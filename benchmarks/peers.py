@@ -22,7 +22,7 @@ SETTINGS = {  # the quickest first
     "torchattacks": [Torchattacks(100), Torchattacks(50), Torchattacks(20)],
     "ART": [Art("DE"), Art("CMA-ES"), Art("CMA-ES", starts=4)],
 }
-IMAGENET_BATCH = 8  # torchattacks' fastest on a CPU; its default of 128 is much slower
+IMAGENET_BATCH = 8  # on a CPU, twice as fast as torchattacks' default of 128
 BRUTE_FORCE_QUERIES = 500
 
 

@@ -59,12 +59,15 @@ def rates():
             )
 
 
-def plain():
+def plain(names=("cifar-cnn", "mobilenet-v3", "efficientnet-b0", "resnet18", "inception-v3", "vit-b16")):
     """Against the untouched module, given each generation in plain batches."""
-    for name in ("cifar-cnn", "mobilenet-v3", "efficientnet-b0", "resnet18", "inception-v3", "vit-b16"):
+    for name in names:
         model, ratios = load_model(name), {}
         untouched = Classifier.from_function(model.forward, input_size=model.input_size, labels=model.labels)
-        for case, options in list(SETTINGS.items())[: 2 if name in ("inception-v3", "vit-b16") else None]:
+        cases = list(SETTINGS.items())[: 2 if name in ("inception-v3", "vit-b16") else None]
+        if name in ("cifar-cnn", "efficientnet-b0"):  # their set-up takes longest to repay
+            cases += [(f"{case}, at 256", options | {"budget": 256}) for case, options in cases[1:4]]
+        for case, options in cases:
             repeats = range(5 if name in ("cifar-cnn", "mobilenet-v3") else 1)
             # A new Classifier is set up afresh.
             pairs = [[timed_attack(each, **options)[1] for each in (untouched, replace(model))] for _ in repeats]

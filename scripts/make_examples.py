@@ -17,6 +17,7 @@ from onepix_core.models.registry import DEFAULT_MODEL, MODELS
 from onepix_core.search.examples import EXAMPLE_TABLE, EXAMPLES_FILE, OPENING_RUN_FILE, Example, examples
 from onepix_core.search.verdict import verdict
 
+OPENING_SAMPLE = "00010"  # the model is sure of it, and people recognise it at 32 px
 WORTH_WATCHING = range(100, 400)
 PHOTO_EDITS = ((3, 3), (10, 3), (10, 6), (20, 10))
 PHOTOS_TRIED = 3
@@ -29,13 +30,11 @@ def run(model: Classifier, sample: Sample, **settings: int) -> tuple[Example, Re
 
 
 def opening_candidates(model: Classifier) -> Iterator[tuple[Example, Result]]:
-    """A sure, right answer that one pixel turns into a clear wrong one, though not at once."""
-    for seed in range(10):
-        for sample in cifar_sample().values():
-            if model.predict([load_image(sample.path)]).max() > 0.95:
-                example, result = run(model, sample, pixels=1, size=1, budget=500, seed=seed)
-                if result.queries in WORTH_WATCHING and result.margin > 0.3:
-                    yield example, result
+    """A seed with which one pixel gives a clear wrong answer, though not at once."""
+    for seed in range(200):
+        example, result = run(model, cifar_sample()[OPENING_SAMPLE], pixels=1, size=1, budget=500, seed=seed)
+        if result.queries in WORTH_WATCHING and result.margin > 0.3:
+            yield example, result
 
 
 def photo_candidates(model: Classifier) -> Iterator[tuple[Example, Result]]:

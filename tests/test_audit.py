@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 import sys
 import threading
@@ -191,9 +190,8 @@ def test_a_cluster_gives_the_same_rows_when_one_of_its_two_workers_is_killed(
     assert (tmp_path / "attacks.csv").read_bytes() == expected_csv.read_bytes()
 
 
-def test_the_command_shows_accuracy_first_and_fails_above_a_rate(onepix, tmp_path):
-    (tmp_path / "data/ship").mkdir(parents=True)
-    shutil.copy("in.png", "data/ship")
+def test_the_command_shows_accuracy_first_and_fails_above_a_rate(onepix, opening_file, tmp_path):
+    write_images(tmp_path / "data", {f"{opening_file.parent.name}/1.png": opening_file.read_bytes()})
     line = "audit data --out out --pixels 5"
     code, out = onepix(line)
     assert (code, out.startswith("Clean accuracy of cifar-cnn: 1 of 1")) == (0, True)

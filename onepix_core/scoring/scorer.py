@@ -20,6 +20,8 @@ SET_UP_FROM = 64
 WINDOWS_FROM = 150e6
 """With fewer multiplications in a batch, keeping track of windows costs more than they save."""
 WINDOWED_SHARE = 0.25
+COVERED_SHARE = 0.15
+"""Windows that start on more of the image than this soon cover all of it."""
 PART_ACTIVATIONS = 3.3e6
 """Numbers in one layer of a plain batch. Beyond this they fall out of the processor's cache."""
 PART_MULTIPLICATIONS = 70e9
@@ -55,8 +57,9 @@ class Scorer:
         forward, part = self._forward, self._part
         if self._windows and self._windows.save_work(candidates):
             differences = self._windows.follow(candidates)
-            forward = self._windows.forward
-            part = self.batch if differences <= FEW_WINDOWS else part
+            if differences * (self._size + 2) ** 2 <= COVERED_SHARE * self._image[..., 0].size:
+                forward = self._windows.forward
+                part = self.batch if differences <= FEW_WINDOWS else part
         for start in range(0, len(candidates), part):
             images = paint(self._image, candidates[start : start + part], self._size)
             yield self._model.reader.checked_logits(forward(images), len(images))
