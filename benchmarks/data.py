@@ -6,13 +6,13 @@ from pathlib import Path
 from timm.data import ImageNetInfo
 
 from onepix_core import load_image
-from onepix_core.images.datasets import load_split
+from onepix_core.images.datasets import DataSet
 
 CIFAR_TUNING, CIFAR_MEASURING = slice(1000, 3000), slice(3000, 5000)
 
 
 def cifar(model, data, part, count):
-    test = load_split(data, "test", model.fit)
+    test = DataSet(data).split("test", model.fit)
     return _first_right(model, zip(test.images[part], test.classes[part].tolist(), strict=True), count)
 
 

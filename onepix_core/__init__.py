@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from onepix_core.defences.defend import defend as defend
+    from onepix_core.defences.defend import suspects as suspects
     from onepix_core.errors import OnepixError as OnepixError
     from onepix_core.explain.weak_spots import vulnerability_map as vulnerability_map
     from onepix_core.images.reading import load_image as load_image
@@ -20,8 +22,10 @@ _HOMES = {
     "Result": "search.result",
     "attack": "search.attack",
     "audit": "studies.audit",
+    "defend": "defences.defend",
     "load_image": "images.reading",
     "load_model": "models.loading",
+    "suspects": "defences.defend",
     "vulnerability_map": "explain.weak_spots",
 }
 __all__ = list(_HOMES)

@@ -30,6 +30,9 @@ def attack(
     setting: Annotated[
         list[str] | None, typer.Option("--set", help="One optimizer setting, as population=100. Repeatable.")
     ] = None,
+    defence: inputs.DefenceOption = None,
+    clean: inputs.CleanOption = None,
+    false_alarms: inputs.FalseAlarmsOption = None,
     device: inputs.DeviceOption = "auto",
     out: Annotated[Path | None, typer.Option(help="Write the best image found, as a PNG.")] = None,
     save_run: Annotated[Path | None, typer.Option(help="Write the run as JSON that the app can replay.")] = None,
@@ -45,7 +48,7 @@ def attack(
     picture = load_image(image)
     inputs.prepare_output(out, (".png",), image)
     inputs.prepare_output(save_run, (".json",), image)
-    classifier = inputs.open_model(model)
+    classifier = inputs.with_defence(inputs.open_model(model), defence, clean, false_alarms)
     from onepix_core.search.attack import attack as run
 
     with progress_bar("Searching") as advance:
@@ -69,10 +72,15 @@ def attack(
     if save_run:
         save_run.write_text(result.to_json(), encoding="utf-8")
     edits = [f"  x={edit.x} y={edit.y} rgb={edit.r},{edit.g},{edit.b}" for edit in result.edits]
-    text = "\n".join(line for line in (verdict(result), caveat(result), *edits) if line)
+    from onepix_core.defences.defend import pointing, suspects
+
+    guard = classifier.guard
+    defended = {"defence": guard.description, "suspects": suspects(classifier, result.image)} if guard else {}
+    guarded = f"{guard.description} {pointing(classifier, result.image)}".rstrip() if guard else ""
+    text = "\n".join(line for line in (verdict(result), caveat(result), *edits, guarded) if line)
     emit(
         as_json,
-        {"image": str(image), **_summary(result), "verdict": verdict(result), "caveat": caveat(result)},
+        {"image": str(image), **_summary(result), **defended, "verdict": verdict(result), "caveat": caveat(result)},
         text,
     )
 

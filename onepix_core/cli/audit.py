@@ -7,7 +7,6 @@ import typer
 
 from onepix_core.cli import inputs, own_model
 from onepix_core.cli.output import JsonOption, emit, progress_bar
-from onepix_core.errors import OnepixError
 from onepix_core.models.registry import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -29,10 +28,13 @@ def audit(
     budget: inputs.BudgetOption = 500,
     seed: Annotated[list[int], typer.Option(help="Repeatable.")] = [0],
     target: inputs.TargetOption = None,
+    defence: inputs.DefenceOption = None,
+    clean: inputs.CleanOption = None,
+    false_alarms: inputs.FalseAlarmsOption = None,
     fail_above: Annotated[
         str | None, typer.Option(metavar="RATE", help="Exit with code 3 if more than this is fooled: 0.2 or 20%.")
     ] = None,
-    workers: Annotated[int | None, typer.Option(help="Local processes; by default one a core.")] = None,
+    workers: inputs.WorkersOption = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     device: inputs.DeviceOption = "auto",
     weights: own_model.Weights = None,
@@ -47,7 +49,7 @@ def audit(
     as_json: JsonOption = False,
 ) -> None:
     """Attack every image of a folder and write a report. After a kill, the same command resumes."""
-    limit = 1.0 if fail_above is None else _rate(fail_above)
+    limit = 1.0 if fail_above is None else inputs.share("--fail-above", fail_above)
     stated = own_model.stated(
         input_size,
         mean,
@@ -74,6 +76,9 @@ def audit(
             budget=budget,
             seed=seed,
             target=target,
+            defence=defence,
+            clean=clean,
+            false_alarms=None if false_alarms is None else inputs.share("--false-alarms", false_alarms),
             workers=workers,
             scheduler=scheduler,
             device=device,
@@ -87,16 +92,6 @@ def audit(
     if done.rate > limit:
         typer.echo(f"Failed: {done.rate:.1%} fooled is above {limit:.1%}.", err=True)
         raise typer.Exit(TOO_OFTEN_FOOLED)
-
-
-def _rate(text: str) -> float:
-    try:
-        rate = float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
-    except ValueError:
-        rate = -1
-    if not 0 <= rate <= 1:
-        raise OnepixError(f"--fail-above takes a share such as 0.2, or a percentage such as 20%, not '{text}'.")
-    return rate
 
 
 def _before_the_attacks(study: "Study") -> str:

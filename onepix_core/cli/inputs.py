@@ -21,6 +21,12 @@ BudgetOption = Annotated[int, typer.Option(help="The most candidates to try.")]
 LabelOption = Annotated[str | None, typer.Option(help="The true class; by default the model's answer.")]
 TargetOption = Annotated[str | None, typer.Option(help="The wrong class to reach; by default any.")]
 DeviceOption = Annotated[str, typer.Option(help="cpu, cuda, mps, or auto for the best one present.")]
+WorkersOption = Annotated[int | None, typer.Option(help="Local processes; by default one a core.")]
+DefenceOption = Annotated[str | None, typer.Option(help="Put the model behind median, repair or censor.")]
+CleanOption = Annotated[Path | None, typer.Option(help="For the censor: a folder of clean images to set it on.")]
+FalseAlarmsOption = Annotated[
+    str | None, typer.Option(metavar="RATE", help="For the censor: the share of clean images to flag; by default 5%.")
+]
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
@@ -29,6 +35,26 @@ def open_model(name: str, **stated: Any) -> "Classifier":
         from onepix_core.models.loading import load_model
 
         return load_model(name, on_progress=advance, **stated)
+
+
+def with_defence(
+    model: "Classifier", defence: str | None, clean: Path | None, false_alarms: str | None
+) -> "Classifier":
+    from onepix_core.defences.defend import defend_if_asked
+
+    return defend_if_asked(
+        model, defence, clean, None if false_alarms is None else share("--false-alarms", false_alarms)
+    )
+
+
+def share(option: str, text: str) -> float:
+    try:
+        rate = float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
+    except ValueError:
+        rate = -1
+    if not 0 <= rate <= 1:
+        raise OnepixError(f"{option} takes a share such as 0.2, or a percentage such as 20%, not '{text}'.")
+    return rate
 
 
 def prepare_output(path: Path | None, suffixes: tuple[str, ...], source: Path) -> None:

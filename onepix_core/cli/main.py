@@ -8,6 +8,7 @@ from onepix_core.cli.app import app
 from onepix_core.cli.attack import attack
 from onepix_core.cli.audit import audit
 from onepix_core.cli.explain import explain
+from onepix_core.cli.lab import lab
 from onepix_core.cli.map import weak_spot_map
 from onepix_core.cli.models import models
 from onepix_core.cli.predict import predict
@@ -18,6 +19,7 @@ commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, ric
 for command in (app, attack, predict, explain, audit, models, train):
     commands.command()(command)
 commands.command("map")(weak_spot_map)
+commands.add_typer(lab, name="lab")
 
 
 @commands.callback(invoke_without_command=True)

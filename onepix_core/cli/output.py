@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -16,11 +17,18 @@ def emit(as_json: bool, record: dict[str, Any], text: str) -> None:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function of (done, total). The bar is drawn on a terminal only, and leaves no trace."""
+    with titled_progress_bar(title) as advance:
+        yield partial(advance, title)
+
+
+@contextmanager
+def titled_progress_bar(title: str = "") -> Iterator[Callable[[str, int, int], None]]:
+    """Yields a function of (title, done, total). The bar is drawn on a terminal only, and leaves no trace."""
     from rich.console import Console
+    from rich.markup import escape
     from rich.progress import Progress
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        yield lambda title, done, total: bar.update(task, description=escape(title), completed=done, total=total)

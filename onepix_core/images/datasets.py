@@ -1,5 +1,8 @@
-"""Labelled images for training and measuring: CIFAR-10, or a folder a class."""
+"""Labelled images for training and measuring: CIFAR-10, a folder a class, or CelebA."""
 
+import tempfile
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,12 +10,16 @@ import numpy as np
 
 from onepix_core.arrays import Ints, Pixels
 from onepix_core.errors import OnepixError
-from onepix_core.images.collection import SUFFIXES
+from onepix_core.images import celeba
+from onepix_core.images.collection import Subject, find_images
 from onepix_core.images.fitting import Fit
 from onepix_core.images.reading import load_image
 from onepix_core.paths import cache_folder
 
 CIFAR10 = "cifar10"
+TEST_FOLDERS = ("test", "val", "valid", "validation")
+HELD_OUT_EVERY = 10
+Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -22,24 +29,82 @@ class LabelledImages:
     labels: tuple[str, ...]
 
 
-def load_split(data: str, split: str, fit: Fit) -> LabelledImages:
-    """Split "train" or "test" of `cifar10` (downloaded once), or of a folder laid out as SPLIT/CLASS/IMAGE."""
-    if data == CIFAR10 and not Path(data).is_dir():
-        return _download_cifar10(split)
-    return load_class_folders(Path(data).expanduser() / split, fit)
+class DataSet:
+    """Lists and checks the files now, and reads a split when it is asked for."""
+
+    def __init__(self, data: str, attribute: str | None = None) -> None:
+        folder = Path(data).expanduser()
+        self.name = folder.resolve().name  # cards and results are shared, so they hold no path of this machine
+        self.attribute: str | None = None
+        """CelebA's, if this is CelebA."""
+        self._files: dict[str, list[Subject]] | None = None
+        self._labels: tuple[str, ...] = ()
+        self._loaded: dict[tuple[str, Fit], LabelledImages] = {}
+        if celeba.is_celeba(folder):
+            self.attribute = attribute or celeba.DEFAULT_ATTRIBUTE
+            self._files, self._labels = celeba.faces(folder, self.attribute)
+        elif attribute or (not folder.is_dir() and "celeba" in self.name.lower()):
+            raise OnepixError(f"'{data}' does not hold CelebA. {celeba.HOW_TO_GET}")
+        elif data != CIFAR10 or folder.is_dir():
+            self._files, self._labels = _class_folders(folder)
+        if self._files:
+            if not self._files["test"]:
+                self._files = _hold_out(self._files["train"])
+            if len({file.label for file in self._files["train"]}) < 2 or not self._files["test"]:
+                raise OnepixError(f"'{data}' needs training images of at least two classes, and two of each.")
+
+    def split(self, split: str, fit: Fit, on_progress: Progress | None = None) -> LabelledImages:
+        """Split "train" or "test", in the order of the file names, which for numbered files is the data set's own."""
+        if (split, fit) not in self._loaded:
+            if self._files is None:
+                whole = _download_cifar10(split)
+                pictures, classes, labels = iter(whole.images), whole.classes, whole.labels
+            else:
+                files, labels = self._files[split], self._labels
+                pictures = (load_image(file.path) for file in files)
+                classes = np.array([labels.index(str(file.label)) for file in files])
+            with tempfile.TemporaryFile(dir=cache_folder()) as spill:  # all of CelebA at 224 px is 24 GB
+                images = np.asarray(np.memmap(spill, np.uint8, "w+", shape=(len(classes), *fit.size, 3)))
+            for index, picture in enumerate(pictures):
+                images[index] = fit(picture)
+                if on_progress:
+                    on_progress(index + 1, len(images))
+            self._loaded[split, fit] = LabelledImages(images, classes, labels)
+        return self._loaded[split, fit]
 
 
-def load_class_folders(folder: Path, fit: Fit) -> LabelledImages:
-    """Images come in the order of their file names, which for numbered files is the data set's own."""
-    files = sorted(
-        (file for file in folder.glob("[!.]*/[!.]*") if file.suffix.lower() in SUFFIXES),
-        key=lambda file: (file.name, file.parent.name),
-    )
-    if not files:
-        raise OnepixError(f"'{folder}' holds no images; put them there in one folder a class.")
-    labels, classes = np.unique([file.parent.name for file in files], return_inverse=True)
-    images = np.stack([fit(load_image(file)) for file in files])
-    return LabelledImages(images, classes.astype(np.int64), tuple(labels.tolist()))
+def _class_folders(folder: Path) -> tuple[dict[str, list[Subject]], tuple[str, ...]]:
+    """CLASS/IMAGE, or that layout under `train` and one of TEST_FOLDERS."""
+    subfolders = {path.name.lower(): path for path in folder.glob("*/")}
+    training = _labelled(subfolders.get("train", folder))
+    held_out = next((subfolders[name] for name in TEST_FOLDERS if name in subfolders), None)
+    test = _labelled(held_out) if held_out and "train" in subfolders else []
+    labels = tuple(sorted({str(file.label) for file in training}))
+    if strangers := sorted({str(file.label) for file in test} - set(labels)):
+        raise OnepixError(f"'{held_out}' has classes with no training images: {', '.join(strangers)}.")
+    return {"train": training, "test": test}, labels
+
+
+def _labelled(folder: Path) -> list[Subject]:
+    found = find_images(folder) if folder.is_dir() else None
+    if not found or not found.subjects:
+        raise OnepixError(f"'{folder}' holds no images; put them there in one folder a class, or train on {CIFAR10}.")
+    if found.skipped:
+        raise OnepixError(f"'{folder / found.skipped[0].image}': {found.skipped[0].reason}")
+    if loose := [file for file in found.subjects if "/" not in file.name]:
+        raise OnepixError(f"'{loose[0].path}' has no class; put the images in one folder a class.")
+    labelled = (file._replace(label=file.name.partition("/")[0]) for file in found.subjects)
+    return sorted(labelled, key=lambda file: (file.path.name, file.name))
+
+
+def _hold_out(files: list[Subject]) -> dict[str, list[Subject]]:
+    """The second image of each class, and every tenth after it, are for testing."""
+    splits: dict[str, list[Subject]] = {"train": [], "test": []}
+    seen: Counter[str | None] = Counter()
+    for file in files:
+        splits["test" if seen[file.label] % HELD_OUT_EVERY == 1 else "train"].append(file)
+        seen[file.label] += 1
+    return splits
 
 
 def _download_cifar10(split: str) -> LabelledImages:
@@ -49,7 +114,7 @@ def _download_cifar10(split: str) -> LabelledImages:
         data = datasets.CIFAR10(cache_folder(), train=split == "train", download=True)
     except (OSError, RuntimeError) as error:
         raise OnepixError(
-            "CIFAR-10 could not be downloaded; check the connection, "
-            "or give a folder that holds train/CLASS/IMAGE and test/CLASS/IMAGE."
+            "CIFAR-10 could not be downloaded; check the connection, or download cifar-10-python.tar.gz from its "
+            f"home page into '{cache_folder()}', or give a folder that holds train/CLASS/IMAGE and test/CLASS/IMAGE."
         ) from error
     return LabelledImages(data.data, np.array(data.targets), tuple(data.classes))

@@ -1,11 +1,13 @@
 """The versioned card that sits beside a trained model's weights."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, PositiveFloat, PositiveInt, ValidationError
+from pydantic import AfterValidator, BaseModel, PositiveFloat, ValidationError
 
 from onepix_core.errors import OnepixError
+from onepix_core.models.variants import find_variant
+from onepix_core.writing import write_whole
 
 CARD_FILE = "card.json"
 WEIGHTS_FILE = "weights.safetensors"
@@ -14,8 +16,9 @@ WEIGHTS_FILE = "weights.safetensors"
 class Card(BaseModel, frozen=True):
     format: Literal["onepix-model"] = "onepix-model"
     version: Literal[1] = 1
-    architecture: Literal["cifar-cnn"]
-    input_size: PositiveInt
+    architecture: Annotated[str, AfterValidator(lambda name: find_variant(name) and name)]
+    input_size: Literal[32, 64, 224]
+    one_logit: bool = False
     mean: tuple[float, float, float]
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     labels: tuple[str, ...]
@@ -24,6 +27,8 @@ class Card(BaseModel, frozen=True):
     train_images: int
     test_images: int
     accuracy: float
+    recipe: str = ""
+    """A digest of the training images and settings."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -35,4 +40,4 @@ class Card(BaseModel, frozen=True):
             raise OnepixError(f"'{folder / CARD_FILE}' is damaged, or was made by a newer onepix.") from error
 
     def write(self, folder: Path) -> None:
-        (folder / CARD_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        write_whole(folder / CARD_FILE, self.model_dump_json(indent=2).encode() + b"\n")

@@ -10,6 +10,7 @@ IMAGENET_CLASSES = 1000
 
 
 def class_for_label(model: Classifier, label: str) -> int:
+    model = model.guard.inner if model.guard else model
     if (wanted := _number(label)) is not None:
         numbers = [_number(name) for name in model.labels]
         if None in numbers:

@@ -11,7 +11,7 @@ import torch
 from scipy.special import softmax
 from torch import Tensor, nn
 
-from onepix_core.arrays import Floats, Pixels
+from onepix_core.arrays import Floats, Mask, Pixels
 from onepix_core.errors import OnepixError, unknown
 from onepix_core.images.fitting import Fit, as_pixels
 from onepix_core.models.network import Network, Normalisation, copy_module
@@ -19,6 +19,26 @@ from onepix_core.models.outputs import OutputReader
 
 Outputs = Literal["logits", "probabilities"]
 _PREDICT_BATCH_PIXELS = 16 * 224 * 224  # bounds the memory that predict() needs
+
+
+@dataclass(frozen=True)
+class Guard:
+    """What a defence puts round a model. It is kept apart so that the model inside can still be scored quickly."""
+
+    inner: "Classifier"
+    description: str
+    before: Callable[[Pixels], Pixels]
+    after: Callable[[Pixels, Floats], Floats]
+    """Takes the images as they came in, and the inner model's logits."""
+    suspects: Callable[[Pixels], Mask] | None = None
+    """The pixels that a censor points at. A censor adds a last class, for the images that it flags."""
+    lone_pixels_only: bool = False
+    """Whether two like pixels side by side get past it."""
+    unnoticed: int = 255
+    """How far a lone pixel may change. An attacker who knows of the defence uses these two facts."""
+
+    def __call__(self, images: Pixels) -> Floats:
+        return self.after(images, self.inner.logits(self.before(images)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,8 +51,9 @@ class Classifier:
     forward: Callable[[Pixels], Any]
     reader: OutputReader
     network: Network | None = None
-    """None for a plain function, which has no weights or gradients to read."""
+    """None for a plain function or a defended model, which have no gradients to read."""
     normalisation: Normalisation | None = None
+    guard: Guard | None = None
 
     @classmethod
     def from_module(
@@ -80,6 +101,10 @@ class Classifier:
     @property
     def input_size(self) -> tuple[int, int]:
         return self.fit.size
+
+    @property
+    def alarm_class(self) -> int | None:
+        return len(self.labels) - 1 if self.guard and self.guard.suspects else None
 
     def logits(self, images: Pixels) -> Floats:
         """The plain pass that decides success: uint8 (n, h, w, 3) at the input size to (n, classes)."""

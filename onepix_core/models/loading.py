@@ -10,10 +10,10 @@ from safetensors.torch import load_file
 from onepix_core.errors import OnepixError, unknown
 from onepix_core.models import own
 from onepix_core.models.card import WEIGHTS_FILE, Card
-from onepix_core.models.cifar_cnn import cifar_cnn
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.download import Progress
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX, built_in_name
+from onepix_core.models.variants import VARIANTS
 from onepix_core.paths import ASSETS
 
 
@@ -52,7 +52,7 @@ def _load_pretrained(source: str, weights: str, name: str, on_progress: Progress
 
 def _load_folder(folder: Path, name: str) -> Classifier:
     card = Card.read(folder)
-    body = cifar_cnn(len(card.labels))
+    body = VARIANTS[card.architecture].build(1 if card.one_logit else len(card.labels), card.input_size)
     try:
         body.load_state_dict(load_file(folder / WEIGHTS_FILE))
     except (OSError, SafetensorError, RuntimeError) as error:

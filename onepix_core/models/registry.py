@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
 DEFAULT_MODEL = "cifar-cnn"
+HARDENED_MODEL = "cifar-cnn-hardened"
 TIMM_PREFIX = "timm:"
 
 

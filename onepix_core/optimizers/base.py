@@ -1,7 +1,7 @@
 """An optimizer is its settings, plus a loop that asks the objective for margins until the objective ends it."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -10,7 +10,7 @@ from onepix_core.errors import OnepixError
 from onepix_core.search.objective import Objective
 
 if TYPE_CHECKING:
-    from onepix_core.models.classifier import Classifier
+    from onepix_core.models.classifier import Classifier, Guard
 
 
 class CheckedSettings(BaseModel):
@@ -41,7 +41,11 @@ class Optimizer(CheckedSettings):
 
     def check_can_attack(self, model: "Classifier") -> None:
         if self.white_box and model.network is None:
-            raise OnepixError(f"{self.name} needs gradients, so it takes a module and not a function.")
+            raise OnepixError(f"{self.name} needs gradients, which a function or a defended model does not give.")
+
+    def against(self, guard: "Guard", pixels: int) -> Self:
+        """The settings for single pixels of an attacker who knows of this defence."""
+        return self
 
     @abstractmethod
     def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:

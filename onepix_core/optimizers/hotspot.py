@@ -6,7 +6,7 @@ only, learns where the gains are (gain_map.py), and in each step frees one edit 
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Literal, NoReturn
+from typing import TYPE_CHECKING, Literal, NoReturn, Self
 
 import numpy as np
 from pydantic import Field
@@ -14,9 +14,13 @@ from pydantic import Field
 from onepix_core.arrays import Floats, Ints
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.corner_edits import CornerEdits
+from onepix_core.optimizers.disguise import disguised
 from onepix_core.optimizers.gain_map import GainMap
 from onepix_core.optimizers.random import RandomSearch
 from onepix_core.search.objective import Objective
+
+if TYPE_CHECKING:
+    from onepix_core.models.classifier import Guard
 
 GROWTH = 0.15  # a step tries this share of the queries so far: small steps learn fastest, large ones score fastest
 FREE_WEAKEST = 0.35  # how often the edit worth least is freed, rather than any
@@ -37,9 +41,17 @@ class Hotspot(Optimizer):
 
     first_step: int = Field(12, ge=1, le=2000, description="Replacements tried in each step, at first.")
     population: int = Field(31, ge=1, le=2000, description="Steps grow until they try this many.")
+    reach: int = Field(255, ge=1, le=255, description="How far a colour moves from the pixel’s own; less is milder.")
+    run: int = Field(1, ge=1, le=8, description="Edits go in rows of this many, so that none stands alone.")
+
+    def against(self, guard: "Guard", pixels: int) -> Self:
+        if self.model_fields_set & {"reach", "run"} or not guard.lone_pixels_only:
+            return self
+        return self.model_copy(update={"reach": guard.unnoticed} if pixels == 1 else {"run": 3 if pixels == 3 else 2})
 
     def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
-        corners, slots = CornerEdits(objective.space), objective.space.pixels
+        corners = CornerEdits(objective.space)
+        slots = max(1, objective.space.pixels // self.run)
         gain_map = GainMap(objective.image, objective.space, rng)
         propose = self.proposer(objective, gain_map)
         held: Worths = {}
@@ -59,7 +71,8 @@ class Hotspot(Optimizer):
             tried_on[key] = np.concatenate([tried_on[key], names])
 
             last = names if key in margin_of else np.append(names, base[0])  # a repeat scores the base alone
-            margins = objective(corners.edits(np.column_stack([np.tile(base, (len(last), 1)), last])), gain_map.heat)
+            candidates = corners.edits(np.column_stack([np.tile(base, (len(last), 1)), last]))
+            margins = objective(disguised(candidates, objective, self.reach, self.run), gain_map.heat)
             base_margin = margin_of.setdefault(key, margins[-1])
             gains = margins[: len(names)] - base_margin
             gain_map.learn(names, gains)

@@ -34,7 +34,9 @@ REBASE_AFTER = 20
 
 class Scorer:
     def __init__(self, model: Classifier, image: Pixels, size: int, budget: int, device: str = "auto") -> None:
+        self._guard, model = model.guard, model.guard.inner if model.guard else model
         self._model, self._image, self._size = model, image, size
+        self._filtered: Callable[[Pixels], Pixels] = self._guard.before if self._guard else np.asarray
         self._forward: Callable[[Pixels], Any] = model.forward
         self._part = 64 if image.size <= 3 * 64 * 64 else 4
         self._windows: _Windows | None = None
@@ -45,7 +47,7 @@ class Scorer:
             self._forward = program.plain
             self._part = max(1, int(min(PART_ACTIVATIONS / program.largest_activation, PART_MULTIPLICATIONS / cost)))
             if program.windowed_multiplications >= WINDOWED_SHARE * cost:
-                self._windows = _Windows(program, image, size)
+                self._windows = _Windows(program, image, size, self._filtered)
 
     @property
     def batch(self) -> int:
@@ -62,7 +64,8 @@ class Scorer:
                 part = self.batch if differences <= FEW_WINDOWS else part
         for start in range(0, len(candidates), part):
             images = paint(self._image, candidates[start : start + part], self._size)
-            yield self._model.reader.checked_logits(forward(images), len(images))
+            logits = self._model.reader.checked_logits(forward(self._filtered(images)), len(images))
+            yield self._guard.after(images, logits) if self._guard else logits
 
     def gradient(self, edits: Ints, leader: int, follower: int) -> Floats:
         assert self._model.network, "attack() refuses white-box optimizers for functions"
@@ -72,8 +75,8 @@ class Scorer:
 class _Windows:
     """Keeps a base image close to the candidates: the one with the edits that most candidates share."""
 
-    def __init__(self, program: Program, image: Pixels, size: int) -> None:
-        self.program, self._image, self._size = program, image, size
+    def __init__(self, program: Program, image: Pixels, size: int, filtered: Callable[[Pixels], Pixels]) -> None:
+        self.program, self._image, self._size, self._filtered = program, image, size, filtered
         self._shape = (image.shape[1], image.shape[0], 256, 256, 256)
         self._base: Base | None = None
         self._base_edits: Ints = np.empty(0, np.int64)
@@ -87,7 +90,7 @@ class _Windows:
     def forward(self, images: Pixels) -> Any:
         if self._base is None:
             edits = np.stack(np.unravel_index(self._base_edits, self._shape), axis=-1)
-            self._base = self.program.base(paint(self._image, edits[None], self._size)[0])
+            self._base = self.program.base(self._filtered(paint(self._image, edits[None], self._size))[0])
         return self.program.around(self._base, images)
 
     def follow(self, candidates: Ints) -> float:

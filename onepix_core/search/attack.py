@@ -56,6 +56,8 @@ def attack(
         time_limit=time_limit,
         fewest=fewest,
     )
+    if model.guard and settings.size == 1:
+        settings = settings.model_copy(update={"optimizer": settings.optimizer.against(model.guard, settings.pixels)})
     original = model.fit(image).copy()
     space = Space.within(model.input_size, settings.pixels, settings.size)
     settings.optimizer.check_can_attack(model)
@@ -92,11 +94,13 @@ def attack(
 
 
 def choose_goal(model: Classifier, clean: Floats, label: str | int | None, target: str | int | None) -> Goal:
-    true_class = int(clean.argmax()) if label is None else model.class_index(label)
+    true_class = int(clean[: model.alarm_class].argmax()) if label is None else model.class_index(label)
     target_class = None if target is None else model.class_index(target)
     if target_class == true_class:
         raise OnepixError(f"The target must be a wrong class, but '{model.labels[true_class]}' is the true one.")
-    return Goal(true_class=true_class, target=target_class)
+    if model.alarm_class is not None and target_class == model.alarm_class:
+        raise OnepixError("Being flagged is no target; choose one of the model's own classes.")
+    return Goal(true_class=true_class, target=target_class, alarm=model.alarm_class)
 
 
 def made_with(result: Result, model: Classifier) -> bool:

@@ -9,6 +9,8 @@ from onepix_core.arrays import Floats
 class Goal(BaseModel, frozen=True):
     true_class: NonNegativeInt
     target: NonNegativeInt | None = None
+    alarm: NonNegativeInt | None = None
+    """A censor's class for the images that it flags. That answer is no success."""
 
     def margins(self, logits: Floats) -> Floats:
         """The logarithm of the fitness `f = p_a / p_t` for logits (..., classes); above 0 is success.
@@ -17,12 +19,13 @@ class Goal(BaseModel, frozen=True):
         """
         pivot = self.true_class if self.target is None else self.target
         others = logits.copy()
-        others[..., pivot] = -np.inf
-        lead: Floats = others.max(axis=-1) - logits[..., pivot]
+        pivots = [pivot] if self.alarm is None or self.target is not None else [pivot, self.alarm]
+        others[..., pivots] = -np.inf
+        lead: Floats = others.max(axis=-1) - logits[..., pivots].max(axis=-1)
         return lead if self.target is None else -lead
 
     def met_by(self, answer: int) -> bool:
-        return answer != self.true_class if self.target is None else answer == self.target
+        return answer not in (self.true_class, self.alarm) if self.target is None else answer == self.target
 
     def contenders(self, logits: Floats) -> tuple[int, int]:
         """The class that the attack is pushing up, and the one that it has to pass."""

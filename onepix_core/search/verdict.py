@@ -22,6 +22,8 @@ def verdict(result: Result) -> str:
         return f"{result.labels[index]} ({percent(confidences(logits)[index])})"
 
     true_class, answer = result.goal.true_class, int(result.after.argmax())
+    if result.already_wrong and answer == result.goal.alarm:
+        return "A false alarm: the censor flags this image with no pixel changed, so there is nothing to attack."
     if result.already_wrong:
         return (
             f"Already wrong: the model calls this {result.labels[true_class]} {named(result.after, answer)} "
@@ -37,6 +39,8 @@ def verdict(result: Result) -> str:
             f"{named(result.before, true_class)} into {named(result.after, answer)}, after {effort}."
         )
     cut_short = {"time": ", when time ran out", "stopped": ", when it was stopped"}.get(result.stop_reason, "")
+    if answer == result.goal.alarm:
+        return f"Not fooled within {effort}{cut_short}. The censor flagged the closest attempt."
     rival = named(result.after, result.goal.contenders(result.after)[0])
     if result.goal.target is not None:
         return (

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from onepix_core.defences.censor import images_needed
+from onepix_core.defences.defend import clean_images, defend, defend_if_asked
+from onepix_core.defences.table import DEFAULT_FALSE_ALARMS
 from onepix_core.errors import OnepixError
 from onepix_core.images.collection import Collection, find_images, label_from_folders
 from onepix_core.images.label_table import label_from_table
@@ -16,16 +18,15 @@ from onepix_core.models.classifier import Classifier
 from onepix_core.models.loading import load_model
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
-from onepix_core.scoring.devices import choose_device
 from onepix_core.search.settings import DEFAULT_OPTIMIZER
 from onepix_core.search.space import EditSetting
 from onepix_core.studies import crews, engine, tables
 from onepix_core.studies.findings import Finding, accuracy_in_words, findings
-from onepix_core.studies.journal import Journal, write_whole
+from onepix_core.studies.journal import Journal
 from onepix_core.studies.plan import Plan
 from onepix_core.studies.report import report_html
 from onepix_core.studies.study import Study
-from onepix_core.studies.work import Worker
+from onepix_core.writing import write_whole
 
 JOURNAL, REPORT, ATTACKS, IMAGES = "study.jsonl", "report.html", "attacks.csv", "images.csv"
 DEFAULT_TABLE = "labels.csv"
@@ -41,8 +42,9 @@ class Audit:
 
     @property
     def rate(self) -> float:
-        """The highest share of images fooled."""
-        return max(finding.fooled.share for finding in self.findings)
+        """The highest share of images fooled; with a defence, through it."""
+        defended = {model.name for model in self.study.plan.models if model.defence}
+        return max(finding.fooled.share for finding in self.findings if not defended or finding.model in defended)
 
 
 def audit(
@@ -57,6 +59,9 @@ def audit(
     budget: int = 500,
     seed: int | Sequence[int] = 0,
     target: str | int | None = None,
+    defence: str | None = None,
+    clean: PathLike | None = None,
+    false_alarms: float | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
@@ -68,10 +73,14 @@ def audit(
     `folder` is flat, has a folder a class, or is a CSV of labels that lies among its images; `csv` names a table
     kept elsewhere. `model`, `optimizer`, `pixels` and `seed` take one value or a list. `workers` is the number of
     local processes, by default one a core, and `scheduler` the address of a Dask cluster to use instead.
+    With `defence`, each model is attacked both without and through it. A censor is set on the folder `clean`, by
+    default on the audited images if they are enough for `false_alarms`.
     `on_clean(study)` is called before the attacks, once the clean answers are known.
     """
     out = Path(out).expanduser()
     models = [each if isinstance(each, Classifier) else load_model(each) for each in _listed(model)]
+    images = _collect(Path(folder).expanduser(), csv, models[0], out)
+    models = [each for model in models for each in _before_and_after(model, defence, clean, false_alarms, images)]
     plan = Plan(
         models=engine.describe(models),
         edits=tuple(EditSetting(number, size) for number in _listed(pixels)),
@@ -82,9 +91,11 @@ def audit(
         reality_checks=True,
     )
     worker, journal = engine.make_worker(plan, models, device), Journal(out / JOURNAL)
-    images = _collect(Path(folder).expanduser(), csv, models[0], out)
     _check_destination(out, journal, plan)
-    with _crew(worker, len(images.subjects), workers, scheduler) as crew:
+    hired = (
+        crews.on_a_cluster(worker, scheduler) if scheduler else crews.local_crew(worker, len(images.subjects), workers)
+    )
+    with hired as crew:
         header = engine.look_at_images(plan, images, crew, on_progress)
         _check_something_to_attack(Study(header), folder)
         with journal.locked():
@@ -101,7 +112,7 @@ def audit(
             for name, content in (
                 (ATTACKS, partial(tables.attacks_csv, study)),
                 (IMAGES, partial(tables.images_csv, study)),
-                (REPORT, partial(report_html, study, worker.models, paths, images.strays)),
+                (REPORT, partial(report_html, study, worker, paths, images.strays)),
             ):
                 if not (out / name).exists():  # a finished file may hold the user's own notes by now
                     write_whole(out / name, content().encode())
@@ -110,6 +121,16 @@ def audit(
 
 def _listed(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, list | tuple | range) else (value,)
+
+
+def _before_and_after(
+    model: Classifier, defence: str | None, clean: PathLike | None, false_alarms: float | None, images: Collection
+) -> list[Classifier]:
+    if defence == "censor" and clean is None:
+        own = [model.fit(image) for image in clean_images(images.subjects)]
+        if len(own) >= images_needed(DEFAULT_FALSE_ALARMS if false_alarms is None else false_alarms):
+            return [model, defend(model, defence, clean=own, false_alarms=false_alarms)]
+    return list(dict.fromkeys([model, defend_if_asked(model, defence, clean, false_alarms)]))
 
 
 def _by_name(optimizers: Sequence[str | Optimizer]) -> dict[str, Optimizer]:
@@ -152,14 +173,3 @@ def _check_something_to_attack(study: Study, folder: PathLike) -> None:
                 "There is nothing to attack: every image is already wrong, or of the target class. "
                 + accuracy_in_words(study, model.name)
             )
-
-
-def _crew(
-    worker: Worker, images: int, workers: int | None, scheduler: str | None
-) -> AbstractContextManager[crews.Crew]:
-    if workers is not None and workers < 1:
-        raise OnepixError(f"workers should be at least 1, not {workers}.")
-    if scheduler:
-        return crews.on_a_cluster(worker, scheduler)
-    one_gpu = choose_device(worker.device) != "cpu"
-    return crews.on_local_cores(worker, images, workers or (1 if one_gpu else None))

@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
@@ -22,6 +22,7 @@ import loky
 import torch
 
 from onepix_core.errors import OnepixError
+from onepix_core.scoring.devices import choose_device
 from onepix_core.studies.work import Worker
 
 Job = Callable[[Worker], Any]
@@ -41,6 +42,13 @@ def in_this_thread(worker: Worker) -> Crew:
         return (job(worker) for job in takewhile(lambda _: not (worker.stop and worker.stop.is_set()), jobs))
 
     return run
+
+
+def local_crew(worker: Worker, images: int, workers: int | None) -> AbstractContextManager[Crew]:
+    if workers is not None and workers < 1:
+        raise OnepixError(f"workers should be at least 1, not {workers}.")
+    one_gpu = choose_device(worker.device) != "cpu"
+    return on_local_cores(worker, images, workers or (1 if one_gpu else None))
 
 
 @contextmanager

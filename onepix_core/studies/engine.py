@@ -21,7 +21,7 @@ Progress = Callable[[int, int], None]
 def describe(models: Sequence[Classifier]) -> tuple[ModelInfo, ...]:
     if len({model.name for model in models}) < len(models):
         raise OnepixError("Two of the models have the same name; give each its own.")
-    return tuple(ModelInfo(name=model.name, fit=model.fit) for model in models)
+    return tuple(ModelInfo(name=m.name, fit=m.fit, defence=m.guard.description if m.guard else "") for m in models)
 
 
 def make_worker(plan: Plan, models: Sequence[Classifier], device: str = "auto", stop: Event | None = None) -> Worker:

@@ -1,40 +1,25 @@
 """Keep a study on disk as it runs, so that after a kill at any moment the same command goes on."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from onepix_core.errors import OnepixError
 from onepix_core.studies.plan import Plan
 from onepix_core.studies.study import Clean, Header, Row, Study
+from onepix_core.writing import locked, write_whole
 
 SAME_LEAD = 1e-3
 """Rounding moves a margin far less than this, and other weights or preprocessing far more."""
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """A kill leaves the old file or the new one, never a part."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
 
 
 @dataclass(frozen=True)
 class Journal:
     path: Path
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with FileLock(self.path.with_name(f".{self.path.name}.lock"), blocking=False):
-                yield
-        except Timeout:
-            raise OnepixError(f"Another run is writing to '{self.path.parent}'; wait for it to end.") from None
+    def locked(self) -> AbstractContextManager[None]:
+        return locked(self.path)
 
     def read(self) -> Study:
         return Study.from_lines(self._whole_lines())

@@ -15,6 +15,7 @@ from onepix_core.search.space import EditSetting
 class ModelInfo(BaseModel, frozen=True):
     name: str
     fit: Fit
+    defence: str = ""
 
 
 class Cell(NamedTuple):

@@ -14,19 +14,20 @@ from onepix_core.models.classifier import Classifier
 from onepix_core.scoring.edits import paint
 from onepix_core.search.verdict import ATTACKER_NOTE, percent
 from onepix_core.studies import charts
+from onepix_core.studies.before_after import before_and_after
 from onepix_core.studies.findings import Finding, accuracy_in_words, findings
 from onepix_core.studies.names import PALETTE
 from onepix_core.studies.statistics import ranking
 from onepix_core.studies.study import Row, Study
-from onepix_core.studies.work import RANDOM_TRIALS
+from onepix_core.studies.work import RANDOM_TRIALS, Worker
 
 EXAMPLES = 6
 LISTED = 25
 CHART_POINTS = 3000
 
 
-def report_html(study: Study, models: Mapping[str, Classifier], paths: Mapping[str, Path], strays: int) -> str:
-    found = findings(study)
+def report_html(study: Study, worker: Worker, paths: Mapping[str, Path], strays: int) -> str:
+    found, models = findings(study), worker.models
     groups = {finding.title: finding.rows for finding in found}
     series = [charts.Series(*group, colour) for group, colour in zip(groups.items(), cycle(PALETTE), strict=False)]
     stride = 1 + len(study.rows) // CHART_POINTS
@@ -41,6 +42,7 @@ def report_html(study: Study, models: Mapping[str, Classifier], paths: Mapping[s
             for finding in found
             for row in finding.worst(max(2, EXAMPLES // len(found)))
         ],
+        defences=before_and_after(found, worker, paths),
         comparisons=ranking(groups)[1],
         charts=[
             figure.update_layout(template="simple_white", width=700).to_html(

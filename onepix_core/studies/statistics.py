@@ -10,6 +10,7 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
+from onepix_core.arrays import Floats
 from onepix_core.rates import Rate
 from onepix_core.studies.study import Row, Study
 
@@ -117,8 +118,11 @@ class Comparison:
 def compare(groups: dict[str, list[Row]], first: str, second: str, measure: Measure = "images fooled") -> Comparison:
     """On the images that both groups attacked."""
     ours, theirs = (by_image(groups[name], MEASURES[measure]) for name in (first, second))
-    gaps = [ours[image] - theirs[image] for image in ours.keys() & theirs.keys()]
-    ahead, behind = sum(gap > TIED_WITHIN for gap in gaps), sum(gap < -TIED_WITHIN for gap in gaps)
+    return paired(first, second, np.array([ours[image] - theirs[image] for image in ours.keys() & theirs.keys()]))
+
+
+def paired(first: str, second: str, gaps: Floats) -> Comparison:
+    ahead, behind = int((gaps > TIED_WITHIN).sum()), int((gaps < -TIED_WITHIN).sum())
     return Comparison(first, second, ahead, behind, _sign_test(ahead, behind))
 
 

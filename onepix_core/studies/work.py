@@ -89,7 +89,7 @@ class Worker:
         return row, png_bytes(result.image)
 
     def _clean(self, image: str, file_digest: str, model: Classifier, logits: Floats, given: int | None) -> Clean:
-        true_class = int(logits.argmax()) if given is None else given
+        true_class = int(logits[: model.alarm_class].argmax()) if given is None else given
         lead = -float(Goal(true_class=true_class).margins(logits))
         is_target = self.target_of(model) == true_class
         return Clean(

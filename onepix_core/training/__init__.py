@@ -1,1 +1,1 @@
-"""Training the bundled models."""
+"""Training the bundled models and the variants."""

@@ -8,7 +8,7 @@ MAX_SHIFT = 3
 CUTOUT_SIDE = 8
 
 
-def augment(images: Pixels, rng: np.random.Generator) -> Pixels:
+def augment(images: Pixels, rng: np.random.Generator, *, cutout: bool) -> Pixels:
     count, height, width, _ = images.shape
     margin = (MAX_SHIFT, MAX_SHIFT)
     padded = np.pad(images, ((0, 0), margin, margin, (0, 0)), mode="reflect")
@@ -16,6 +16,8 @@ def augment(images: Pixels, rng: np.random.Generator) -> Pixels:
     columns = rng.integers(0, 2 * MAX_SHIFT + 1, (count, 1)) + np.arange(width)
     columns = np.where(rng.random((count, 1)) < 0.5, columns[:, ::-1], columns)
     moved: Pixels = padded[np.arange(count)[:, None, None], rows[:, :, None], columns[:, None, :]]
+    if not cutout:
+        return moved
     centres, half = rng.integers(0, [[height], [width]], (2, count)).T, CUTOUT_SIDE // 2
     for image, (y, x) in zip(moved, centres, strict=True):
         image[max(0, y - half) : y + half, max(0, x - half) : x + half] = 128

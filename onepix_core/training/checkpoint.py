@@ -25,7 +25,7 @@ class Checkpoint:
             tensors[f"momentum/{name}"] = optimizer.state[parameter]["momentum_buffer"]
         partial = self.path.with_suffix(".partial")
         metadata = {"version": VERSION, "recipe": self.recipe, "epochs_done": str(epochs_done)}
-        save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, partial, metadata)
+        save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, partial, metadata)
         partial.replace(self.path)
 
     def restore(self, body: nn.Module, optimizer: SGD) -> int:

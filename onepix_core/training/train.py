@@ -1,96 +1,142 @@
-"""Train the small network and write a model folder."""
+"""Train one variant and write a model folder."""
 
 import hashlib
-import math
 import shlex
-from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors.torch import save_file
-from torch import nn
+from torch import Tensor
+from torch.nn import functional
 
+from onepix_core.arrays import Ints
 from onepix_core.errors import OnepixError
-from onepix_core.images.datasets import LabelledImages, load_split
+from onepix_core.images.datasets import DataSet, LabelledImages
 from onepix_core.images.fitting import Fit
 from onepix_core.models.card import CARD_FILE, WEIGHTS_FILE, Card
-from onepix_core.models.cifar_cnn import cifar_cnn
 from onepix_core.models.classifier import Classifier
+from onepix_core.models.loading import load_model
+from onepix_core.models.outputs import OutputReader
+from onepix_core.models.variants import INPUT_SIZES, Variant, find_variant
+from onepix_core.scoring.devices import choose_device
 from onepix_core.training.augment import augment
 from onepix_core.training.checkpoint import Checkpoint
+from onepix_core.training.descent import Loss, Progress, Scores, descend
+from onepix_core.training.noise import with_pixels, with_squares
+from onepix_core.training.recipes import Recipe, recipe_for
+from onepix_core.training.start import start_from
+from onepix_core.writing import locked
 
-INPUT_SIZE = 32
-MEAN = (0.5, 0.5, 0.5)
-STD = (0.25, 0.25, 0.25)
-BATCH_SIZE = 128
-PEAK_RATE = 0.15
-WARM_UP_SHARE = 0.15
-
-Progress = Callable[[int, int], None]
+NORMALISATION = ([0.5, 0.5, 0.5], [0.25, 0.25, 0.25])
 
 
-def train(data: str, out: Path, *, epochs: int, seed: int, on_progress: Progress | None = None) -> Card:
-    """The test split is scored once, at the end, and steers nothing."""
-    if (out / CARD_FILE).exists() or (out / WEIGHTS_FILE).exists():
-        raise OnepixError(f"'{out}' already holds a model; choose another --out.")
-    training, test = (load_split(data, split, Fit((INPUT_SIZE, INPUT_SIZE))) for split in ("train", "test"))
-    if training.labels != test.labels or len(training.labels) < 2:
-        raise OnepixError("The train and test folders must hold the same classes, at least two.")
-    out.mkdir(parents=True, exist_ok=True)
-    digest = hashlib.sha256(training.images.tobytes() + training.classes.tobytes()).hexdigest()
-    checkpoint = Checkpoint(out / "checkpoint.safetensors", recipe=f"{digest} {epochs} {seed}")
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        body = cifar_cnn(len(training.labels))
-    _fit(body, training, epochs, seed, checkpoint, on_progress)
+@dataclass(frozen=True)
+class Training:
+    """Everything that decides the weights."""
 
-    model = Classifier.from_module(body, input_size=INPUT_SIZE, labels=test.labels, mean=MEAN, std=STD)
-    name = Path(data).resolve().name  # a card is shared, so it holds no path of this machine
-    card = Card(
-        architecture="cifar-cnn",
-        input_size=INPUT_SIZE,
-        mean=MEAN,
-        std=STD,
-        labels=training.labels,
-        data=name,
-        command=f"onepix train {shlex.quote(name)} --epochs {epochs} --seed {seed} --out {shlex.quote(out.name)}",
-        train_images=len(training.images),
-        test_images=len(test.images),
-        accuracy=float(np.mean(model.predict(test.images).argmax(axis=1) == test.classes)),
-    )
-    save_file({key: tensor.contiguous() for key, tensor in body.state_dict().items()}, out / WEIGHTS_FILE)
-    card.write(out)
-    checkpoint.path.unlink()
+    data: DataSet
+    variant: str = "cifar-cnn"
+    input_size: int | None = None
+    """By default 64 for CelebA, and 32 otherwise."""
+    epochs: int | None = None
+    """By default the recipe's."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        find_variant(self.variant)
+        if self.side not in INPUT_SIZES:
+            raise OnepixError(f"The input size must be 32, 64 or 224, not {self.side}.")
+
+    @property
+    def side(self) -> int:
+        return self.input_size if self.input_size is not None else 64 if self.data.attribute else 32
+
+    @property
+    def recipe(self) -> Recipe:
+        recipe = recipe_for(find_variant(self.variant))
+        return replace(recipe, epochs=self.epochs or recipe.epochs)
+
+    def split(self, name: str, on_progress: Progress | None = None) -> LabelledImages:
+        return self.data.split(name, Fit((self.side, self.side)), on_progress)
+
+    def digest(self) -> str:
+        images = self.split("train")
+        digest = hashlib.sha256(images.images.data)
+        digest.update(images.classes.astype(np.int64).tobytes())
+        digest.update(repr((images.labels, self.variant, self.recipe.epochs, self.seed)).encode())
+        return digest.hexdigest()[:16]
+
+    def command(self, out: Path) -> str:
+        attribute = ["--attribute", self.data.attribute] if self.data.attribute else []
+        settings = f"--variant {self.variant} --input-size {self.side} --epochs {self.recipe.epochs} --seed {self.seed}"
+        return shlex.join(["onepix", "train", self.data.name, *attribute, *settings.split(), "--out", out.name])
+
+
+def train(training: Training, out: Path, *, device: str = "auto", on_progress: Progress | None = None) -> Card:
+    """A folder that this same training finished is left as it is. The test split steers nothing."""
+    variant, device = find_variant(training.variant), choose_device(device)
+    if (out / CARD_FILE).exists() and (card := Card.read(out)).recipe == training.digest():
+        return card
+    checkpoint_path = out / "checkpoint.safetensors"
+    if (out / CARD_FILE).exists() or ((out / WEIGHTS_FILE).exists() and not checkpoint_path.exists()):
+        raise OnepixError(f"'{out}' already holds a model with other data or settings; choose another --out.")
+    source = load_model(variant.starts_from) if variant.starts_from else None
+    data, test = training.split("train", on_progress), training.split("test", on_progress)
+    mean, std = (source and source.normalisation) or NORMALISATION
+    one_logit, digest = training.data.attribute is not None, training.digest()
+    with locked(checkpoint_path), torch.random.fork_rng(devices=[]):
+        torch.manual_seed(training.seed)
+        body = variant.build(1 if one_logit else len(data.labels), training.side)
+        if source:
+            start_from(body, source, data.labels)
+        descend(
+            body,
+            _loss(data, variant, training.recipe),
+            len(data.images),
+            normalisation=(mean, std),
+            recipe=training.recipe,
+            seed=training.seed,
+            device=device,
+            checkpoint=Checkpoint(checkpoint_path, digest),
+            on_progress=on_progress,
+        )
+        model = Classifier.from_module(body, input_size=training.side, labels=data.labels, mean=mean, std=std)
+        card = Card(
+            architecture=training.variant,
+            input_size=training.side,
+            one_logit=one_logit,
+            mean=np.round(mean, 6).tolist(),
+            std=np.round(std, 6).tolist(),
+            labels=data.labels,
+            data=training.data.name,
+            command=training.command(out),
+            train_images=len(data.images),
+            test_images=len(test.images),
+            accuracy=float(np.mean(model.predict(test.images).argmax(axis=1) == test.classes)),
+            recipe=digest,
+        )
+        save_file({key: tensor.contiguous() for key, tensor in body.state_dict().items()}, out / WEIGHTS_FILE)
+        card.write(out)
+        checkpoint_path.unlink()
     return card
 
 
-def _fit(
-    body: nn.Module,
-    data: LabelledImages,
-    epochs: int,
-    seed: int,
-    checkpoint: Checkpoint,
-    on_progress: Progress | None,
-) -> None:
-    """SGD with Nesterov momentum; the rate rises and then falls to zero in straight lines."""
-    body.to(memory_format=torch.channels_last)
-    optimizer = torch.optim.SGD(body.parameters(), momentum=0.9, weight_decay=5e-4, nesterov=True)
-    batches = math.ceil(len(data.images) / BATCH_SIZE)
-    steps = epochs * batches
-    mean, std = torch.tensor(MEAN)[:, None, None], torch.tensor(STD)[:, None, None]
-    has_bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    for epoch in range(checkpoint.restore(body, optimizer), epochs):
-        rng = np.random.default_rng([seed, epoch])  # so that a resumed training draws the same batches
-        for step, batch in enumerate(np.array_split(rng.permutation(len(data.images)), batches), epoch * batches):
-            rate = np.interp((step + 0.5) / steps, [0, WARM_UP_SHARE, 1], [0, PEAK_RATE, 0])
-            optimizer.param_groups[0]["lr"] = float(rate)
-            images = torch.from_numpy(augment(data.images[batch], rng)).permute(0, 3, 1, 2)
-            with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16):
-                logits = body((images / 255 - mean) / std)
-            optimizer.zero_grad()
-            nn.functional.cross_entropy(logits.float(), torch.from_numpy(data.classes[batch])).backward()
-            optimizer.step()
-            if on_progress:
-                on_progress(step + 1, steps)
-        checkpoint.save(body, optimizer, epoch + 1)
+def _loss(data: LabelledImages, variant: Variant, recipe: Recipe) -> Loss:
+    reader = OutputReader(len(data.labels))
+
+    def loss(scores: Scores, batch: Ints, rng: np.random.Generator) -> Tensor:
+        images, classes = augment(data.images[batch], rng, cutout=recipe.cutout), data.classes[batch]
+        if variant.noise == "squares":
+            images = with_squares(images, rng)
+        if variant.noise == "pixels":  # in one batch, so that BatchNorm cannot tell the copies apart
+            images, classes = np.concatenate([images, with_pixels(images, rng)]), np.tile(classes, 2)
+        logits = reader.logits(scores(images))
+        total = functional.cross_entropy(logits, torch.from_numpy(classes).to(logits.device))
+        if variant.noise == "pixels":
+            clean, noisy = logits.chunk(2)
+            total = total + recipe.agreement * (clean - noisy).var(dim=1).mean()
+        return total
+
+    return loss

@@ -1,0 +1,110 @@
+"""`onepix lab variants` and `onepix lab defences`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from onepix_core.cli import inputs
+from onepix_core.cli.output import JsonOption, emit, titled_progress_bar
+from onepix_core.cli.train import AttributeOption, DataArgument, EpochsOption, SideOption
+from onepix_core.models.registry import DEFAULT_MODEL, HARDENED_MODEL
+from onepix_core.models.variants import STUDY_VARIANTS
+
+if TYPE_CHECKING:
+    from onepix_core.studies.lab.results import Lab
+
+OutOption = Annotated[Path, typer.Option(help="The folder for the models, the attacks and lab.json.")]
+ImagesOption = Annotated[
+    int, typer.Option(min=1, help="Attack the first this many test images that a model gets right.")
+]
+lab = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Compare variants or defences under attack.")
+
+
+@lab.command()
+def variants(
+    out: OutOption,
+    data: DataArgument = "cifar10",
+    variant: Annotated[list[str], typer.Option(help="Repeatable.")] = [*STUDY_VARIANTS],
+    seeds: Annotated[int, typer.Option(min=1, max=100, help="Train each variant this many times.")] = 1,
+    attribute: AttributeOption = None,
+    input_size: SideOption = None,
+    epochs: EpochsOption = None,
+    images: ImagesOption = 300,
+    budget: Annotated[int, typer.Option(min=1, help="The most candidates to try.")] = 500,
+    workers: inputs.WorkersOption = None,
+    device: inputs.DeviceOption = "auto",
+    as_json: JsonOption = False,
+) -> None:
+    """Train the study's variants and attack them. The same --out resumes, and takes further variants or seeds."""
+    from onepix_core.images.datasets import DataSet
+    from onepix_core.studies.lab.running import run_variants
+
+    with titled_progress_bar() as advance:
+        results = run_variants(
+            DataSet(data, attribute),
+            out,
+            variant,
+            seeds=seeds,
+            input_size=input_size,
+            epochs=epochs,
+            images=images,
+            budget=budget,
+            workers=workers,
+            device=device,
+            on_progress=advance,
+        )
+    _print(results, as_json)
+
+
+@lab.command()
+def defences(
+    out: OutOption,
+    data: DataArgument = "cifar10",
+    model: Annotated[list[str], typer.Option(help="The plain model, then any to compare with it. Repeatable.")] = [
+        DEFAULT_MODEL,
+        HARDENED_MODEL,
+    ],
+    defence: Annotated[list[str] | None, typer.Option(help="By default all of them. Repeatable.")] = None,
+    attribute: AttributeOption = None,
+    images: ImagesOption = 300,
+    budget: Annotated[int, typer.Option(min=1, help="The most candidates to try.")] = 500,
+    workers: inputs.WorkersOption = None,
+    device: inputs.DeviceOption = "auto",
+    as_json: JsonOption = False,
+) -> None:
+    """Attack a model with and without each defence. After a kill, the same command resumes."""
+    from onepix_core.defences.table import DEFENCES
+    from onepix_core.images.datasets import DataSet
+    from onepix_core.studies.lab.running import run_defences
+
+    models = [inputs.open_model(name) for name in model]
+    with titled_progress_bar() as advance:
+        results = run_defences(
+            DataSet(data, attribute),
+            out,
+            models,
+            defence or list(DEFENCES),
+            images=images,
+            budget=budget,
+            workers=workers,
+            device=device,
+            on_progress=advance,
+        )
+    _print(results, as_json)
+
+
+def _print(results: "Lab", as_json: bool) -> None:
+    from onepix_core.studies.lab.summary import lines
+
+    for line in lines(results):
+        fooled = {str(edits): line.fooled(edits) for edits in results.edits if line.attacked}
+        accuracy = line.accuracy.share if line.accuracy.total else None
+        record = {"model": line.name, "runs": len(line.runs), "accuracy": accuracy, "problem": line.problem}
+        right = "" if accuracy is None else f" {accuracy:.1%} right."
+        text = [f"{line.name}:{right} {line.problem}".rstrip(), *(f"  {e}: fooled on {r}" for e, r in fooled.items())]
+        shares = {edits: rate.share for edits, rate in fooled.items()}
+        emit(as_json, record | {"fooled": shares}, "\n".join(text))
+    for claim in results.claims:
+        verdicts = " ".join(f"By {measure}: {verdict.lower()}." for measure, verdict in claim.verdicts.items())
+        emit(as_json, claim.model_dump(), f"“{claim.text}” {verdicts}")

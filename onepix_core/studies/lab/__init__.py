@@ -1,0 +1,1 @@
+"""The defence lab: variants and defences, trained, attacked and compared."""

@@ -1,0 +1,115 @@
+"""The two labs: the study's variants, trained and attacked; and defences, against attackers who search through them."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+from onepix_core.defences.defend import defend
+from onepix_core.errors import OnepixError
+from onepix_core.images.datasets import DataSet
+from onepix_core.models.classifier import Classifier
+from onepix_core.models.loading import load_model
+from onepix_core.models.variants import VARIANTS
+from onepix_core.rates import Rate
+from onepix_core.studies.lab import trials
+from onepix_core.studies.lab.bench import Bench, Measured, Progress, digest
+from onepix_core.studies.lab.results import Entry, Lab, Replay, Setup
+from onepix_core.studies.replay import replay
+from onepix_core.training.train import Training, train
+
+
+def run_variants(
+    data: DataSet,
+    out: Path,
+    variants: Sequence[str],
+    *,
+    seeds: int = 1,
+    input_size: int | None = None,
+    epochs: int | None = None,
+    images: int = 300,
+    budget: int = 500,
+    workers: int | None = None,
+    device: str = "auto",
+    on_progress: Progress = lambda *_: None,
+) -> Lab:
+    """Run again with the same `out`, it resumes, and adds any further variants or seeds."""
+    trainings = [Training(data, name, input_size, epochs, seed) for seed, name in product(range(seeds), variants)]
+    test = trainings[0].split("test", partial(on_progress, "Reading the images"))
+    setup = Setup(
+        kind="variants",
+        data=data.name,
+        attribute=data.attribute,
+        input_size=trainings[0].side,
+        epochs=epochs,
+        images=images,
+        budget=budget,
+        digest=digest(test.images, test.classes),
+    )
+    bench = Bench(out, setup, test, workers, device, on_progress)
+    for training in trainings:
+        name, seed = training.variant, training.seed
+        if any((entry.name, entry.seed) == (name, seed) and entry.accuracy.total for entry in bench.keep().entries):
+            continue
+        if not _can_start(name):
+            problem = "The weights that it starts from could not be downloaded."
+            bench.keep(Entry(name=name, seed=seed, accuracy=Rate(0, 0), problem=problem))
+            continue
+        folder = out / "models" / f"{name}-seed{seed}"
+        train(training, folder, device=device, on_progress=partial(on_progress, f"Training {folder.name}"))
+        bench.keep(bench.measure(load_model(folder), trials.for_variants(budget), name, seed).entry)
+    return bench.keep()
+
+
+def _can_start(variant: str) -> bool:
+    try:
+        return not (source := VARIANTS[variant].starts_from) or bool(load_model(source))
+    except OnepixError:
+        return False
+
+
+def run_defences(
+    data: DataSet,
+    out: Path,
+    models: Sequence[Classifier],
+    defences: Sequence[str],
+    *,
+    images: int = 300,
+    budget: int = 500,
+    workers: int | None = None,
+    device: str = "auto",
+    on_progress: Progress = lambda *_: None,
+) -> Lab:
+    """The first model is the plain one: it wears each defence, and its attacks are replayed on all the others."""
+    plain, *others = models
+    test = data.split("test", plain.fit, partial(on_progress, "Reading the images"))
+    for model in models:
+        if (model.labels, model.input_size) != (test.labels, plain.input_size):
+            raise OnepixError(f"{model.name} must have the classes of '{data.name}', and the first model's input size.")
+    defended = [defend(plain, name) for name in defences]
+    setup = Setup(
+        kind="defences",
+        data=data.name,
+        attribute=data.attribute,
+        input_size=max(plain.input_size),
+        images=images,
+        budget=budget,
+        digest=digest(test.images, test.classes, plain.predict(test.images[:images]).argmax(axis=1)),
+    )
+    bench, usual = Bench(out, setup, test, workers, device, on_progress), trials.for_defences(budget)
+    thorough = usual + trials.thorough(budget, test.images[0, ..., 0].size)
+    before = bench.measure(plain, thorough, plain.name)
+    bench.keep(before.entry)
+    for model in (*defended, *others):
+        after = bench.measure(model, usual if model.guard else thorough, model.name)
+        bench.keep(after.entry.model_copy(update={"replays": _replays(bench, before, after, model)}))
+    return bench.keep()
+
+
+def _replays(bench: Bench, before: Measured, after: Measured, model: Classifier) -> list[Replay]:
+    right, replays = set(map(str, after.right)), []
+    for outcome, study in zip(before.entry.outcomes, before.studies, strict=True):
+        if outcome.attacker in (trials.HOTSPOT, trials.DE):
+            fooled, flagged = replay(model, study, study.rows, lambda image: bench.test.images[int(image)], right)
+            replays.append(Replay(attacker=outcome.attacker, edits=outcome.edits, fooled=fooled, flagged=flagged))
+    return replays

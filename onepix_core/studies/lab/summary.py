@@ -1,0 +1,62 @@
+"""A lab's results as the lines of a table, the same on the page and on the command line."""
+
+import math
+from dataclasses import dataclass
+from statistics import fmean
+
+from onepix_core.defences.table import DEFENCES
+from onepix_core.models.variants import VARIANTS
+from onepix_core.rates import Rate
+from onepix_core.search.space import EditSetting
+from onepix_core.studies.lab.results import Entry, Lab, fooled, mean_rate
+from onepix_core.studies.lab.trials import THOROUGH
+
+
+def entry_title(name: str) -> str:
+    _, plus, defence = name.rpartition("+")
+    return (
+        DEFENCES[defence].title if plus and defence in DEFENCES else VARIANTS[name].title if name in VARIANTS else name
+    )
+
+
+@dataclass(frozen=True)
+class Line:
+    """One model, averaged over its training runs."""
+
+    name: str
+    runs: list[Entry]
+
+    @property
+    def title(self) -> str:
+        return entry_title(self.name)
+
+    @property
+    def attacked(self) -> list[Entry]:
+        return [run for run in self.runs if run.outcomes]
+
+    @property
+    def accuracy(self) -> Rate:
+        return mean_rate(run.accuracy for run in self.attacked or self.runs)
+
+    @property
+    def problem(self) -> str:
+        problems = [run.problem for run in self.runs if run.problem]
+        some = f"{len(problems)} of {len(self.runs)} runs left out. " if self.attacked else ""
+        return some + problems[0] if problems else ""
+
+    def fooled(self, edits: EditSetting) -> Rate:
+        """By any of the attackers that every model met."""
+        return fooled(self.runs, edits, self._usual_attackers)
+
+    def fitness(self, edits: EditSetting) -> float:
+        """The mean final fitness, a success counting as 1."""
+        margins = (margin for run in self.runs for margin in run.margins(edits, self._usual_attackers).values())
+        return fmean(math.exp(min(margin, 0)) for margin in margins)
+
+    @property
+    def _usual_attackers(self) -> set[str]:
+        return {outcome.attacker for run in self.runs for outcome in run.outcomes} - set(THOROUGH)
+
+
+def lines(lab: Lab) -> list[Line]:
+    return [Line(*pair) for pair in lab.by_name.items()]
