@@ -8,7 +8,7 @@ class OnepixError(ValueError):
     """Something that the user can put right. The message is shown as it is, with no traceback."""
 
 
-def unknown(kind: str, name: object, known: Iterable[str]) -> OnepixError:
+def unknown(kind: str, name: object, known: Iterable[str], advice: str = "") -> OnepixError:
     """An error for a name that is not among `known`, listing them, or the nearest few if they are many."""
     names = list(known)
     if len(names) > 12:
@@ -16,4 +16,4 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> OnepixError:
         hint = f"; did you mean {' or '.join(names)}?" if names else "."
     else:
         hint = f"; choose from {', '.join(names)}."
-    return OnepixError(f"There is no {kind} called '{name}'{hint}")
+    return OnepixError(f"There is no {kind} called '{name}'{hint} {advice}".rstrip())

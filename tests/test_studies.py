@@ -125,7 +125,7 @@ def test_the_saved_race_is_whole_and_its_rows_are_the_bundled_models_answers(cif
 def test_the_saved_architectures_are_compared_on_images_that_all_five_get_right():
     study = saved_study("architectures")
     rows = statistics.fair_rows(study)
-    assert len(rows) == 5 * 3 * len({row.image for row in rows}) > 0
+    assert len(rows) == study.total == 5 * 3 * len(study.images)
     for row in rows:
         clean = study.clean[row.image, row.model]
         assert (clean.answer, row.success) == (clean.label, row.answer != clean.label)

@@ -9,6 +9,7 @@ from onepix_core.images.encoding import png_bytes
 
 LABELS = ["cat", "dog", "frog"]
 SIDE = 12
+COLOURS = {"blue": (30, 30, 200), "red": (200, 30, 30)}
 
 
 def grey(height=SIDE, width=SIDE):
@@ -59,6 +60,16 @@ def write_images(folder, pictures):
     for name, picture in pictures.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(picture if isinstance(picture, bytes) else png_bytes(picture))
+    return folder
+
+
+def coloured_folders(folder, count):
+    rng = np.random.default_rng(0)
+    for label, colour in COLOURS.items():
+        pictures = (rng.integers(-30, 30, (count, 40, 48, 3)) + colour).astype(np.uint8)
+        write_images(
+            folder / label, {f"{index}.PNG": each for index, each in enumerate(pictures)} | {"Thumbs.db": b"x"}
+        )
     return folder
 
 

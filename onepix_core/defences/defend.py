@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from onepix_core.defences.censor import FLAGGED, Censor
 from onepix_core.defences.table import DEFAULT_FALSE_ALARMS, find_defence
 from onepix_core.errors import OnepixError
 from onepix_core.images.collection import Subject, find_images
+from onepix_core.images.fitting import Fit
 from onepix_core.images.gallery import cifar_sample, photographs
 from onepix_core.images.reading import load_image
 from onepix_core.models.classifier import Classifier, Guard
@@ -45,11 +47,12 @@ def defend(
         guard = Guard(model, description, chosen.filter, lambda _, logits: logits, None, chosen.lone_pixels_only)
     else:
         model.clean_logits(np.full((*model.input_size, 3), 128, np.uint8))  # the alarm would hide probabilities
-        if clean is None:
-            samples = cifar_sample() if max(model.input_size) <= CIFAR_SIDE else photographs()
-            clean = (load_image(sample.path) for sample in samples.values())
         false_alarms = DEFAULT_FALSE_ALARMS if false_alarms is None else false_alarms
-        censor = Censor.set_on(map(model.fit, clean), false_alarms)
+        censor = (
+            _on_bundled(model.fit, false_alarms)
+            if clean is None
+            else Censor.set_on(map(model.fit, clean), false_alarms)
+        )
         description += (
             f" Its threshold, {censor.threshold}, was set on "
             f"{censor.clean_images:,} clean images for {100 * false_alarms:g}% false alarms."
@@ -61,6 +64,12 @@ def defend(
         labels = (*labels, FLAGGED)
     reader = OutputReader(len(labels))
     return Classifier(f"{model.name}+{defence}", labels, model.fit, guard, reader, None, model.normalisation, guard)
+
+
+@lru_cache(maxsize=32)
+def _on_bundled(fit: Fit, false_alarms: float) -> Censor:
+    samples = cifar_sample() if max(fit.size) <= CIFAR_SIDE else photographs()
+    return Censor.set_on((fit(load_image(sample.path)) for sample in samples.values()), false_alarms)
 
 
 def defend_if_asked(

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 FULL_SIDE = 224
 WIDTHS = (64, 192, 384, 256, 256)
-SMALL_WIDTH, FULL_HIDDEN, SMALL_HIDDEN = 3 / 8, 4096, 384
+SMALL_WIDTH, FULL_HIDDEN, SMALL_HIDDEN = 3 / 8, 4096, 512
 
 
 class Skip(nn.Sequential):
@@ -25,7 +25,7 @@ def alexnet(
     silu: bool = False,
     dropout: float = 0.5,
 ) -> nn.Sequential:
-    """Below 224 px it is narrowed, and its poolings are padded so that the small maps halve evenly."""
+    """Below 224 px it is narrowed, and its last pooling keeps the map's size, or dropout would leave too little."""
     full, activation = side >= FULL_SIDE, nn.SiLU if silu else nn.ReLU
     a, b, c, d, e = WIDTHS if full else (round(width * SMALL_WIDTH) for width in WIDTHS)
     hidden = FULL_HIDDEN if full else SMALL_HIDDEN
@@ -38,8 +38,8 @@ def alexnet(
     def convolution(inputs: int, width: int, size: int) -> list[nn.Module]:
         return activated(nn.Conv2d(inputs, width, size, padding=size // 2))
 
-    def pooling(width: int) -> list[nn.Module]:
-        return [*(convolution(width, width, 1) if pointwise else []), nn.MaxPool2d(3, 2, 0 if full else 1)]
+    def pooling(width: int, step: int = 2) -> list[nn.Module]:
+        return [*(convolution(width, width, 1) if pointwise else []), nn.MaxPool2d(3, step, 0 if full else 1)]
 
     first = activated(nn.Conv2d(3, a, kernel, stride, padding))
     if split:
@@ -54,7 +54,7 @@ def alexnet(
         *convolution(b, c, 3),
         *convolution(c, d, 3),
         *([Skip(*fifth)] if skip else fifth),
-        *pooling(e),
+        *pooling(e, 2 if full else 1),
         nn.Flatten(),
     )
     with torch.no_grad():

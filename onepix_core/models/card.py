@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, PositiveFloat, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, ValidationError
 
 from onepix_core.errors import OnepixError
-from onepix_core.models.variants import find_variant
+from onepix_core.models.variants import INPUT_SIZES, find_variant
 from onepix_core.writing import write_whole
 
 CARD_FILE = "card.json"
@@ -17,7 +17,7 @@ class Card(BaseModel, frozen=True):
     format: Literal["onepix-model"] = "onepix-model"
     version: Literal[1] = 1
     architecture: Annotated[str, AfterValidator(lambda name: find_variant(name) and name)]
-    input_size: Literal[32, 64, 224]
+    input_size: Annotated[int, Field(ge=min(INPUT_SIZES), le=max(INPUT_SIZES))]
     one_logit: bool = False
     mean: tuple[float, float, float]
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat]

@@ -40,7 +40,7 @@ def load_model(
         return _load_pretrained("timm", name.removeprefix(TIMM_PREFIX), name, on_progress)
     if name and folder.is_dir():
         return _load_folder(folder, folder.resolve().name + "/")  # the slash keeps it apart from built-in names
-    raise unknown("model", name, [*MODELS, f"{TIMM_PREFIX}NAME", "or a model folder"])
+    raise unknown("model", name, MODELS, f"`onepix models` lists them; {TIMM_PREFIX}NAME and a model folder work too.")
 
 
 def _load_pretrained(source: str, weights: str, name: str, on_progress: Progress | None) -> Classifier:

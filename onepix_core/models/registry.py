@@ -19,6 +19,8 @@ class ModelRecord:
     weights: str
     """A folder in assets/models, a timm name, or a torchvision architecture."""
     download_mb: int = 0
+    plain: str | None = None
+    """For a bundled variant, the model that it is compared with."""
 
     @property
     def data(self) -> str:
@@ -27,6 +29,13 @@ class ModelRecord:
 
 MODELS = {
     "cifar-cnn": ModelRecord("Small CNN", "bundled", "cifar-cnn"),
+    "cifar-cnn-hardened": ModelRecord("Small CNN, hardened", "bundled", "cifar-cnn-hardened", plain="cifar-cnn"),
+    "cifar-alexnet": ModelRecord("Small AlexNet", "bundled", "alexnet-seed0"),
+    "cifar-alexnet-silu": ModelRecord("Small AlexNet, SiLU", "bundled", "alexnet-silu-seed0", plain="cifar-alexnet"),
+    "cifar-alexnet-dropout": ModelRecord(
+        "Small AlexNet, dropout 0.9", "bundled", "alexnet-dropout-seed0", plain="cifar-alexnet"
+    ),
+    "cifar-alexnet-noise": ModelRecord("Small AlexNet, noise", "bundled", "alexnet-noise-seed0", plain="cifar-alexnet"),
     "alexnet": ModelRecord("AlexNet", "torchvision", "alexnet", 244),
     "inception-v3": ModelRecord("Inception v3", "timm", "inception_v3.tv_in1k", 96),
     "resnet18": ModelRecord("ResNet-18", "timm", "resnet18.tv_in1k", 47),
@@ -38,7 +47,11 @@ MODELS = {
     "vit-b16": ModelRecord("ViT-B/16", "timm", "vit_base_patch16_224.augreg2_in21k_ft_in1k", 346),
 }
 OFFERED: dict[str, "Classifier"] = {}
-"""The model that `onepix app --model` loaded, before the server started, for its pages."""
+"""The models that `onepix app --model` loaded, before the server started, for its pages."""
+
+
+def is_bundled(name: str) -> bool:
+    return name in MODELS and MODELS[name].source == "bundled"
 
 
 def built_in_name(typed: str) -> str | None:

@@ -72,5 +72,5 @@ STUDY_VARIANTS = tuple(name for name, variant in VARIANTS.items() if variant.fam
 
 def find_variant(name: str) -> Variant:
     if name not in VARIANTS:
-        raise unknown("variant", name, VARIANTS)
+        raise unknown("variant", name, VARIANTS, "`onepix train --help` lists them.")
     return VARIANTS[name]

@@ -6,9 +6,11 @@ from pydantic import BaseModel, TypeAdapter
 
 from onepix_core.paths import ASSETS
 from onepix_core.search.result import Result
+from onepix_core.search.stored_arrays import Picture
 
 EXAMPLES_FILE = ASSETS / "examples.json"
 OPENING_RUN_FILE = ASSETS / "opening-run.json"
+STORY_FILE = ASSETS / "story.json"
 
 
 class Example(BaseModel, frozen=True):
@@ -18,6 +20,15 @@ class Example(BaseModel, frozen=True):
     size: int
     budget: int
     seed: int
+
+
+class Story(BaseModel, frozen=True):
+    """What the home page shows of the opening image without loading a model."""
+
+    weak_spots: Picture
+    flips: int
+    hardened: Result
+    """The opening attack, on the hardened model."""
 
 
 EXAMPLE_TABLE = TypeAdapter(dict[str, Example])
@@ -31,3 +42,8 @@ def examples() -> dict[str, Example]:
 @cache
 def opening_run() -> Result:
     return Result.from_json(OPENING_RUN_FILE.read_bytes())
+
+
+@cache
+def story() -> Story:
+    return Story.model_validate_json(STORY_FILE.read_bytes())

@@ -32,7 +32,7 @@ class Series:
 
 def success_chart(series: Sequence[Series], cost: Cost) -> go.Figure:
     unit = "Tries an image" if cost == "queries" else "Seconds an image"
-    figure = _figure(
+    figure = blank_figure(
         {"title": unit, "type": "log"}, {"title": "Images fooled", "tickformat": ".0%", "rangemode": "tozero"}
     )
     for index, each in enumerate(series):
@@ -57,7 +57,7 @@ def success_chart(series: Sequence[Series], cost: Cost) -> go.Figure:
 
 
 def fitness_bars(series: Sequence[Series], images: Sequence[str]) -> go.Figure:
-    figure = _figure({"title": "Image", "type": "category"}, {"title": "Final fitness", "type": "log"})
+    figure = blank_figure({"title": "Image", "type": "category"}, {"title": "Final fitness", "type": "log"})
     for index, each in enumerate(series):
         margins = by_image(each.rows, lambda row: row.margin)
         figure.add_bar(
@@ -70,7 +70,7 @@ def fitness_bars(series: Sequence[Series], images: Sequence[str]) -> go.Figure:
 
 
 def confidence_bars(rows: Sequence[Row]) -> go.Figure:
-    figure = _figure({}, {"title": "True class ÷ best wrong class", "type": "log"})
+    figure = blank_figure({}, {"title": "True class ÷ best wrong class", "type": "log"})
     for index, (setting, group) in enumerate(grouped(rows, lambda row: row.setting).items()):
         models = grouped(group, lambda row: escape(model_title(row.model)))
         means, medians = zip(*map(relative_confidence, models.values()), strict=True)
@@ -82,7 +82,7 @@ def confidence_bars(rows: Sequence[Row]) -> go.Figure:
 
 
 def margin_chart(study: Study, rows: Sequence[Row]) -> go.Figure:
-    figure = _figure(
+    figure = blank_figure(
         {"title": "Clean margin: the true class’s lead, in logits"}, {"title": "Final fitness", "type": "log"}
     )
     for success, name, colour, symbol in ((False, "Not fooled", HELD, "circle-open"), (True, "Fooled", FOOLED, "x")):
@@ -99,7 +99,7 @@ def margin_chart(study: Study, rows: Sequence[Row]) -> go.Figure:
     return _with_line_at_one(figure)
 
 
-def _figure(across: dict[str, str], up: dict[str, str]) -> go.Figure:
+def blank_figure(across: dict[str, str], up: dict[str, str]) -> go.Figure:
     def axis(options: dict[str, str]) -> dict[str, object]:
         decades = {"dtick": 1, "tickformat": ",~g"} if options.get("type") == "log" else {}
         return {"automargin": True, **decades, **options}

@@ -1,5 +1,6 @@
-"""Several optimizers on one image, taking turns so that they share one query clock."""
+"""Several optimizers, or models, on one image, taking turns so that they share one query clock."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from threading import Condition, Event, Thread
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class Lane:
-    optimizer: Optimizer
+    optimizer: str | Optimizer
+    model: "Classifier | None" = None
+    """By default the race's."""
     queries: int = 0
     frames: tuple[Frame, ...] = ()
     result: Result | None = None
@@ -27,6 +30,8 @@ class Race:
     """Each lane ends as its optimizer would alone, and its seconds leave out the waiting."""
 
     lanes: dict[str, Lane]
+    pause: Callable[[], None] = lambda: None
+    """Called between batches, where the whole race may wait for other work."""
     _turn: Condition = field(default_factory=Condition)
 
     def run(self, model: "Classifier", image: Pixels, stop: Event, **options: Any) -> None:
@@ -60,11 +65,14 @@ class Race:
             if self._last_runner() is not lane:
                 self._turn.notify_all()
                 self._turn.wait_for(lambda: self._last_runner() is lane)
+            self.pause()
 
         with self._turn:
             try:
                 wait_for_turn(0, ())
-                result = attack(model, image, optimizer=lane.optimizer, on_progress=wait_for_turn, **options)
+                result = attack(
+                    lane.model or model, image, optimizer=lane.optimizer, on_progress=wait_for_turn, **options
+                )
                 lane.frames, lane.queries, lane.result = result.frames, result.queries, result
             except Exception as error:
                 lane.error = error

@@ -1,4 +1,4 @@
-"""The studies that the pages open on. scripts/make_studies.py runs them."""
+"""The studies that the pages open on. docs/studies.md and docs/defences.md give their commands."""
 
 from functools import cache
 
@@ -7,6 +7,7 @@ from onepix_core.images.gallery import cifar_sample, photographs
 from onepix_core.paths import ASSETS
 from onepix_core.search.space import EditSetting
 from onepix_core.studies.journal import Journal
+from onepix_core.studies.lab.results import Lab
 from onepix_core.studies.study import Study
 
 THREE_SETTINGS = (EditSetting(1, 1), EditSetting(3, 1), EditSetting(3, 3))
@@ -20,6 +21,12 @@ def journal(name: str) -> Journal:
 @cache
 def saved_study(name: str) -> Study:
     return journal(name).read()
+
+
+@cache
+def saved_lab(name: str) -> Lab:
+    """The lab of "defences", or that of the variants on "cifar10" or "celeba"."""
+    return Lab.from_json((ASSETS / "studies" / f"lab-{name}.json").read_bytes())
 
 
 def cifar_images(count: int | None = None) -> Collection:

@@ -1,6 +1,7 @@
 """The two jobs that a study hands to its workers: look at one image, and run one attack."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Event
 
@@ -39,6 +40,8 @@ class Worker:
     models: dict[str, Classifier]
     device: str = "auto"
     stop: Event | None = None
+    pause: Callable[[], None] = lambda: None
+    """Called between batches, where it may wait for its turn."""
 
     def target_of(self, model: Classifier) -> int | None:
         target = self.plan.target
@@ -47,6 +50,7 @@ class Worker:
         return None if target is None else model.class_index(target)
 
     def look(self, subject: Subject, data: bytes) -> list[Clean] | Skipped:
+        self.pause()
         try:
             picture = load_image(data)
             given = [None if subject.label is None else class_for_label(m, subject.label) for m in self.models.values()]
@@ -59,6 +63,7 @@ class Worker:
 
     def attack(self, cell: Cell, clean: Clean, data: bytes) -> tuple[Row, bytes] | None:
         """The row and the attacked PNG, or None if the search was stopped: half a search is no result."""
+        self.pause()
         model = self.models[cell.model]
         result = attack(
             model,
@@ -72,6 +77,7 @@ class Worker:
             target=self.target_of(model),
             device=self.device,
             stop=self.stop,
+            on_progress=lambda *_: self.pause(),
         )
         if result.stop_reason == "stopped":
             return None

@@ -6,7 +6,7 @@ from pathlib import Path
 from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import nn
-from torch.optim import SGD
+from torch.optim import Optimizer
 
 from onepix_core.errors import OnepixError
 
@@ -19,16 +19,16 @@ class Checkpoint:
     recipe: str
     """Names the data and the settings; another recipe's checkpoint is refused."""
 
-    def save(self, body: nn.Module, optimizer: SGD, epochs_done: int) -> None:
+    def save(self, body: nn.Module, optimizer: Optimizer, epochs_done: int) -> None:
         tensors = dict(body.state_dict())
         for name, parameter in body.named_parameters():
-            tensors[f"momentum/{name}"] = optimizer.state[parameter]["momentum_buffer"]
+            tensors |= {f"{name}/{kind}": value for kind, value in optimizer.state[parameter].items()}
         partial = self.path.with_suffix(".partial")
         metadata = {"version": VERSION, "recipe": self.recipe, "epochs_done": str(epochs_done)}
         save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, partial, metadata)
         partial.replace(self.path)
 
-    def restore(self, body: nn.Module, optimizer: SGD) -> int:
+    def restore(self, body: nn.Module, optimizer: Optimizer) -> int:
         """Return the number of epochs already done."""
         if not self.path.exists():
             return 0
@@ -39,7 +39,10 @@ class Checkpoint:
                     "repeat its command, or choose another --out."
                 )
             body.load_state_dict({name: file.get_tensor(name) for name in body.state_dict()})
-            for name, parameter in body.named_parameters():
-                momentum = parameter.detach().clone().copy_(file.get_tensor(f"momentum/{name}"))
-                optimizer.state[parameter]["momentum_buffer"] = momentum
+            parameters = dict(body.named_parameters())
+            for key in set(file.keys()) - body.state_dict().keys():
+                name, kind = key.split("/")
+                value, parameter = file.get_tensor(key), parameters[name]
+                like = parameter.detach().clone() if value.ndim else parameter.new_zeros(())  # in its layout
+                optimizer.state[parameter][kind] = like.copy_(value)
             return int(file.metadata()["epochs_done"])

@@ -1,4 +1,4 @@
-"""The training loop: SGD with Nesterov momentum, at a rate that rises and then falls to zero in straight lines."""
+"""The training loop, at a rate that rises and then falls to zero in straight lines."""
 
 import math
 from collections.abc import Callable
@@ -34,7 +34,11 @@ def descend(
     on_progress: Progress | None,
 ) -> None:
     body.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimizer = torch.optim.SGD(body.parameters(), momentum=0.9, weight_decay=5e-4, nesterov=True, fused=True)
+    optimizer = (
+        torch.optim.AdamW(body.parameters(), weight_decay=0.05, fused=True)
+        if recipe.adam
+        else torch.optim.SGD(body.parameters(), momentum=0.9, weight_decay=5e-4, nesterov=True, fused=True)
+    )
     mean, std = (torch.tensor(values, device=device)[:, None, None] for values in normalisation)
     batches, quick = math.ceil(images / BATCH_SIZE), _has_bfloat16(device)
     steps = recipe.epochs * batches

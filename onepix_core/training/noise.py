@@ -31,5 +31,5 @@ def with_pixels(images: Pixels, rng: np.random.Generator) -> Pixels:
         rng.integers(0, 256, own.shape),
         (own + rng.normal(0, MILD_SPREAD, (len(own), 1)) + rng.normal(0, MILD_SPREAD / 2, own.shape)).clip(0, 255),
     )
-    noisy[hit] = np.choose(rng.integers(0, len(kinds), (len(own), 1)), kinds)
+    noisy[hit] = np.choose(rng.choice(len(kinds), (len(own), 1), p=(0.5, 0.25, 0.25)), kinds)
     return noisy

@@ -10,18 +10,22 @@ class Recipe:
     epochs: int
     peak_rate: float
     cutout: bool = False
+    adam: bool = False
+    """AdamW for SGD, under which a narrow network with dropout 0.9 learns almost nothing."""
+    half: bool = False
+    """Round the final weights to 16 bits, which halves the file."""
     clip: float | None = None
-    """The longest gradient allowed. Without BatchNorm, one long one can kill a network."""
+    """The longest gradient allowed."""
     agreement: float = 0
     """The weight of the difference between the scores of a clean image and of its noisy copy."""
 
 
 RECIPES = {
     "cifar-cnn": Recipe(30, 0.15, cutout=True),
-    "alexnet": Recipe(10, 0.05, clip=2),
+    "alexnet": Recipe(9, 0.0015, adam=True, half=True),
     "resnet18": Recipe(8, 0.15),
 }
-HARDENING = Recipe(15, 0.03, agreement=0.5)
+HARDENING = Recipe(22, 0.06, clip=5, agreement=2.5)
 
 
 def recipe_for(variant: Variant) -> Recipe:

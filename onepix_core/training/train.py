@@ -102,6 +102,8 @@ def train(training: Training, out: Path, *, device: str = "auto", on_progress: P
             checkpoint=Checkpoint(checkpoint_path, digest),
             on_progress=on_progress,
         )
+        if training.recipe.half:
+            body.half()
         model = Classifier.from_module(body, input_size=training.side, labels=data.labels, mean=mean, std=std)
         card = Card(
             architecture=training.variant,
@@ -135,8 +137,13 @@ def _loss(data: LabelledImages, variant: Variant, recipe: Recipe) -> Loss:
         logits = reader.logits(scores(images))
         total = functional.cross_entropy(logits, torch.from_numpy(classes).to(logits.device))
         if variant.noise == "pixels":
-            clean, noisy = logits.chunk(2)
-            total = total + recipe.agreement * (clean - noisy).var(dim=1).mean()
+            total = total + recipe.agreement * _disagreement(*logits.chunk(2))
         return total
 
     return loss
+
+
+def _disagreement(clean: Tensor, noisy: Tensor) -> Tensor:
+    """The variance of the change in the logits, weighted to the classes in the running: only they can flip."""
+    weights, change = (clean.detach() / 2).softmax(dim=1), noisy - clean
+    return (weights * (change - (weights * change).sum(dim=1, keepdim=True)) ** 2).sum(dim=1).mean()

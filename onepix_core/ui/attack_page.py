@@ -13,15 +13,16 @@ from onepix_core.search.verdict import ATTACKER_NOTE
 from onepix_core.ui import player
 from onepix_core.ui.attack_settings import pick_main_settings, pick_more_settings
 from onepix_core.ui.choice import Choice, load_choice, pick_model_and_image, use_example
+from onepix_core.ui.controls import control
 from onepix_core.ui.page import as_text
 from onepix_core.ui.run_files import offer_files
 from onepix_core.ui.runs import Run, Runs, visitor_runs
 from onepix_core.ui.saliency_view import show_saliency
+from onepix_core.ui.sharing import finish_link
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
-PICKED_NOTE = "This example was picked because it succeeds; many attacks fail."
 LISTED_CLASSES = 20
 
 
@@ -38,13 +39,16 @@ def show_attack_page() -> None:
             on_click=st.session_state.update,
             kwargs={"run_wanted": True},
         )
-        extras = st.container(horizontal=True, wrap=False)
-        notes = st.container()
+        extras = control("more", horizontal=True, wrap=False)
+        notes = st.container(key="notes")
     messages, stage, below = right.container(key="messages"), right.container(), right.container(key="below")
 
     selection = (name, picture.key)
     with messages:
         choice = load_choice(name, picture)
+    if link_problems := finish_link(choice.model if choice else None):
+        listed = "".join(f"\n- {as_text(problem)}" for problem in link_problems)
+        messages.error(f"This link was not run, since part of it cannot be used:{listed}")
     if choice:
         with extras.popover("More settings", width="stretch"), st.container(width=420):
             options |= pick_more_settings(choice.model.labels)
@@ -67,22 +71,24 @@ def show_attack_page() -> None:
     keep_last = problem or not choice or (runs.last and runs.last.selection == selection)
     shown = runs.last if keep_last and not runs.active else None
     with stage:
-        st.fragment(_show_stage, run_every=player.POLL_SECONDS if runs.active else None)(runs, shown, choice)
+        st.fragment(_show_stage, run_every=player.poll_seconds() if runs.active else None)(
+            runs, shown, choice, bool(runs.active)
+        )
     maps, files = below.columns([5, 1], gap="medium")
-    with files:
+    with files, control("files"):
         offer_files(runs, shown, selection)
-    with maps:
+    with maps, control("saliency"):
         _show_why(shown, choice)
 
 
-def _show_stage(runs: Runs, shown: Run | None, choice: Choice | None) -> None:
+def _show_stage(runs: Runs, shown: Run | None, choice: Choice | None, was_searching: bool) -> None:
     run = runs.active
-    if (run and run.future.done()) or st.session_state.get("run_wanted"):
+    if (run and run.search.future.done()) or (was_searching and not run) or st.session_state.get("run_wanted"):
         st.rerun()
     if run:
-        payload = player.searching(run.key, run.scene, run.frames, waiting=not run.future.running())
+        payload = player.searching(run.key, run.scene, run.search.frames, waiting=not run.search.turn.seated.is_set())
     elif shown:
-        payload = player.finished(shown.key, shown.scene, shown.result, PICKED_NOTE if shown.picked else "")
+        payload = player.finished(shown.key, shown.scene, shown.result, shown.note)
     elif choice:
         payload = player.preview(choice.scene)
     else:
@@ -113,7 +119,7 @@ def _start(runs: Runs, choice: Choice, options: dict[str, Any], selection: objec
         options["size"],
         options["target"],
     ) == (example.sample, make_optimizer(example.optimizer), example.pixels, example.size, None)
-    run = Run(replace(choice.scene, goal=goal, size=options["size"]), selection, picked)
+    run = Run(replace(choice.scene, goal=goal, size=options["size"]), selection, picked, choice.picture.sample)
     runs.start(run, choice.model, options | {"label": choice.label})
 
 

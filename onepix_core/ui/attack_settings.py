@@ -4,28 +4,31 @@ from typing import Any
 
 import streamlit as st
 
+from onepix_core.hosting import MAX_TRIES
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
 from onepix_core.search.examples import Example
+from onepix_core.ui.controls import control
 
-MAX_PIXELS, MAX_SIZE, MAX_BUDGET = 100, 64, 100_000
+MAX_PIXELS, MAX_SIZE, MAX_SEED, MAX_SECONDS = 100, 64, 2**31, 3600.0
 KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
 def use_settings(example: Example, optimizer: Optimizer) -> None:
     st.session_state.update(example.model_dump(exclude={"sample"}), target=None, time_limit=None, fewest=False)
+    st.session_state.budget = min(example.budget, MAX_TRIES())
     _use_optimizer(optimizer)
 
 
 def pick_main_settings() -> dict[str, Any]:
-    name = st.selectbox("Optimizer", OPTIMIZERS, key="optimizer", format_func=lambda n: OPTIMIZERS[n].title, **KEPT)
-    with st.container(key="explanation"):
-        st.caption(OPTIMIZERS[name].explanation)
+    with control("optimizer"):
+        name = st.selectbox("Optimizer", OPTIMIZERS, key="optimizer", format_func=lambda n: OPTIMIZERS[n].title, **KEPT)
+        st.container(key="explanation").caption(OPTIMIZERS[name].explanation)
     return pick_edits_and_budget()
 
 
 def pick_edits_and_budget() -> dict[str, Any]:
-    with st.container(horizontal=True, wrap=False):
+    with control("edits", horizontal=True, wrap=False):
         return {
             "pixels": st.number_input("Pixels", 1, MAX_PIXELS, key="pixels", help="The most edits allowed.", **KEPT),
             "size": st.number_input(
@@ -34,17 +37,17 @@ def pick_edits_and_budget() -> dict[str, Any]:
             "budget": st.number_input(
                 "Tries",
                 1,
-                MAX_BUDGET,
+                MAX_TRIES(),
                 step=100,
                 key="budget",
-                help="The most images shown to the model.",
+                help=f"The most images shown to the model; up to {MAX_TRIES():,} here.",
                 **KEPT,
             ),
         }
 
 
 def pick_seed(**layout: Any) -> int:
-    seed: int = st.number_input("Seed", 0, 2**31, key="seed", help="The same seed repeats a run.", **KEPT, **layout)
+    seed: int = st.number_input("Seed", 0, MAX_SEED, key="seed", help="The same seed repeats a run.", **KEPT, **layout)
     return seed
 
 
@@ -61,7 +64,7 @@ def pick_more_settings(labels: tuple[str, ...]) -> dict[str, Any]:
     with st.container(horizontal=True, wrap=False):
         seed = pick_seed()
         time_limit = st.number_input(
-            "Time limit (s)", 0.1, 3600.0, value=None, step=1.0, placeholder="None", key="time_limit", **KEPT
+            "Time limit (s)", 0.1, MAX_SECONDS, value=None, step=1.0, placeholder="None", key="time_limit", **KEPT
         )
     fewest = st.toggle("After a success, look for fewer pixels", key="fewest", **KEPT)
     optimizer = _pick_optimizer_settings(st.session_state.optimizer)

@@ -7,12 +7,13 @@ import streamlit as st
 
 from onepix_core.errors import OnepixError
 from onepix_core.images.gallery import cifar_sample, photographs
-from onepix_core.models.registry import DEFAULT_MODEL, OFFERED
+from onepix_core.models.registry import DEFAULT_MODEL, OFFERED, is_bundled
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
 from onepix_core.search.examples import Example, examples
 from onepix_core.ui import model_store
 from onepix_core.ui.attack_settings import use_settings
+from onepix_core.ui.controls import control
 from onepix_core.ui.image_picker import Picture, choose_sample, pick_image
 from onepix_core.ui.model_picker import pick_model, wait_for_model
 from onepix_core.ui.page import as_text
@@ -31,12 +32,19 @@ class Choice:
 
 
 def pick_model_and_image() -> tuple[str, Picture]:
+    set_first_choice()
+    with control("model"):
+        name = pick_model(on_change=follow_model)
+    with control("image"):
+        return name, pick_image()
+
+
+def set_first_choice() -> None:
     if "picture" not in st.session_state:
         use_example(DEFAULT_MODEL, examples()[DEFAULT_MODEL])
-        for name in OFFERED:
-            st.session_state.model = name
-            _follow_model()
-    return pick_model(on_change=_follow_model), pick_image()
+        if OFFERED:
+            st.session_state.model = next(iter(OFFERED))
+            follow_model()
 
 
 def use_example(model: str, example: Example, optimizer: Optimizer | None = None) -> None:
@@ -51,14 +59,18 @@ def queue_attack(model: str, example: Example, optimizer: Optimizer | None = Non
     st.session_state.run_wanted = True
 
 
-def _follow_model() -> None:
+def follow_model() -> None:
     """A new model brings its own example, unless the visitor has chosen a picture that suits it."""
     name, key = st.session_state.model, st.session_state.picture.key
     st.session_state.target = None
     suggested = key in {example.sample for example in examples().values()}
-    if name in examples() and (suggested or (key in cifar_sample() and name != DEFAULT_MODEL)):
+    small = is_bundled(name) or (name in OFFERED and max(OFFERED[name].input_size) <= 32)
+    if small:
+        if suggested and key not in cifar_sample():
+            use_example(name, examples()[DEFAULT_MODEL])
+    elif name in examples() and (suggested or key in cifar_sample()):
         use_example(name, examples()[name])
-    elif name != DEFAULT_MODEL and key in cifar_sample():
+    elif key in cifar_sample():
         choose_sample(next(iter(photographs())))
 
 

@@ -13,11 +13,13 @@ from onepix_core.images.fitting import Fit
 from onepix_core.images.gallery import cifar_sample, find_sample, photographs
 from onepix_core.images.reading import MAX_MEGABYTES, load_image
 from onepix_core.ui.page import as_text, web_component
+from onepix_core.ui.visitor import camera_allowed
 
 SAMPLE_SETS = {"CIFAR-10": cifar_sample, "Photos": photographs}
 PANEL_HEIGHT = 188
 PHOTO_SIDE = 256
 THUMBNAILS = 120
+NO_CAMERA = "Browsers allow the camera only on HTTPS, and this address is plain HTTP. Take a photo and upload it."
 _thumbnails = web_component("thumbnails")
 
 
@@ -36,6 +38,11 @@ class Picture:
     def read(cls, key: str, data: bytes, fit: Fit | None, credit: str = "", label: str | None = None) -> Self:
         pixels = load_image(data)
         return cls(key, data, thumbnail_uri(pixels, PHOTO_SIDE), credit, label, {fit: fit(pixels)} if fit else {})
+
+    @property
+    def sample(self) -> str | None:
+        """Its key, if it is bundled."""
+        return self.key if self.credit else None
 
     def fitted(self, fit: Fit) -> Pixels:
         if fit not in self._fitted:
@@ -59,11 +66,12 @@ def pick_image() -> Picture:
         persist_state="session",
     )
     problem = st.session_state.pop("upload_problem", None)
-    with st.container(height="content" if source == "Camera" else PANEL_HEIGHT, border=False):
+    with st.container(height="content" if source == "Camera" and camera_allowed() else PANEL_HEIGHT, border=False):
         if problem:
             st.error(as_text(problem))
-        if source == "Upload":
+        if source == "Upload" or (source == "Camera" and not camera_allowed()):
             label = f"A JPEG, PNG, HEIC or other picture of up to {MAX_MEGABYTES} MB"
+            label = label if source == "Upload" else NO_CAMERA
             st.file_uploader(label, key="upload", on_change=_take_file, args=("upload",))
         elif source == "Camera":
             st.camera_input(

@@ -1,20 +1,107 @@
+"""All visitors' work takes turns, so that a long job holds up no short one.
+
+A job runs in a thread of its own, but only while it has one of the few seats. Between batches it calls
+`Turn.pause`, which gives the seat up if its time is over and others are waiting.
+"""
+
+import heapq
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import dataclass, field
 from functools import cache
-from queue import SimpleQueue
-from threading import Thread
-from typing import Any, Literal, TypeVar
+from itertools import count
+from threading import Event, Lock, Thread
+from typing import TypeVar
 
-Kind = Literal["attacks", "studies"]
-WORKERS: dict[Kind, int] = {"attacks": 2, "studies": 1}
-"""Studies have a queue of their own, since one can run for hours."""
+SEATS = 2
+TURN_SECONDS = 0.25
 T = TypeVar("T")
 
 
-def submit(work: Callable[[], T], kind: Kind = "attacks") -> Future[T]:
-    future: Future[T] = Future()
-    _queue(kind).put((future, work))
-    return future
+@dataclass
+class Queue:
+    seats: int
+    _free: int = field(init=False)
+    _waiting: list[tuple[bool, int, "Turn"]] = field(default_factory=list)
+    _arrivals: "count[int]" = field(default_factory=count)
+    _lock: Lock = field(default_factory=Lock)
+
+    def __post_init__(self) -> None:
+        self._free = self.seats
+
+    @property
+    def demand(self) -> int:
+        """The jobs that are running or waiting."""
+        return self.seats - self._free + len(self._waiting)
+
+    @property
+    def next_is_new(self) -> bool | None:
+        """None if no job is waiting."""
+        return next((not served for served, _, _ in self._waiting[:1]), None)
+
+    def join(self, turn: "Turn") -> None:
+        """Jobs that have shown nothing yet go first."""
+        with self._lock:
+            heapq.heappush(self._waiting, (turn.served, next(self._arrivals), turn))
+            self._seat_next()
+
+    def leave(self, *, to_rejoin: "Turn | None" = None) -> None:
+        with self._lock:
+            self._free += 1
+            if to_rejoin:
+                to_rejoin.seated.clear()
+                heapq.heappush(self._waiting, (True, next(self._arrivals), to_rejoin))
+            self._seat_next()
+
+    def _seat_next(self) -> None:
+        while self._free and self._waiting:
+            self._free -= 1
+            heapq.heappop(self._waiting)[2].seated.set()
+
+
+QUEUE = Queue(SEATS)
+
+
+@dataclass(eq=False)
+class Turn:
+    queue: Queue = field(default_factory=lambda: QUEUE)
+    stop: Event = field(default_factory=Event)
+    seated: Event = field(default_factory=Event)
+    served: bool = False
+    _since: float = 0
+
+    def pause(self, *, has_shown: bool = True) -> None:
+        """A job's first turn ends early for a newcomer, once the job has something to show."""
+        newcomer = self.queue.next_is_new
+        early = newcomer and has_shown and not self.served
+        if newcomer is not None and (early or time.perf_counter() - self._since > TURN_SECONDS):
+            if self.stop.is_set():
+                return
+            self.served = True
+            self.queue.leave(to_rejoin=self)
+            self._wait()
+        _share_the_cores(self.queue)
+
+    def start(self, work: Callable[[], T]) -> Future[T]:
+        """A daemon thread, unlike an executor's, does not keep the server alive after Ctrl-C."""
+        future: Future[T] = Future()
+
+        def run() -> None:
+            self._wait()
+            try:
+                _share_the_cores(self.queue)
+                settle(future, work)
+            finally:
+                self.queue.leave()
+
+        self.queue.join(self)
+        Thread(target=run, daemon=True, name="onepix-job").start()
+        return future
+
+    def _wait(self) -> None:
+        self.seated.wait()
+        self._since = time.perf_counter()
 
 
 def settle(future: Future[T], work: Callable[[], T]) -> None:
@@ -25,15 +112,17 @@ def settle(future: Future[T], work: Callable[[], T]) -> None:
             future.set_exception(error)
 
 
+def _share_the_cores(queue: Queue) -> None:
+    """PyTorch's threads spin while they wait for each other, which wastes a core that another job could use."""
+    import torch
+
+    threads = max(1, _all_threads() // min(queue.seats, max(1, queue.demand)))
+    if torch.get_num_threads() != threads:
+        torch.set_num_threads(threads)
+
+
 @cache
-def _queue(kind: Kind) -> SimpleQueue[tuple[Future[Any], Callable[[], Any]]]:
-    """Daemon threads, unlike an executor's, do not keep the server alive after Ctrl-C."""
-    queue: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
+def _all_threads() -> int:
+    import torch
 
-    def serve() -> None:
-        while True:
-            settle(*queue.get())
-
-    for _ in range(WORKERS[kind]):
-        Thread(target=serve, daemon=True, name=f"onepix-{kind}").start()
-    return queue
+    return torch.get_num_threads()

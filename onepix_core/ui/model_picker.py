@@ -8,6 +8,7 @@ import streamlit as st
 
 from onepix_core.models.registry import MODELS, OFFERED, built_in_name
 from onepix_core.ui import model_store
+from onepix_core.ui.visitor import is_host
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
@@ -30,10 +31,10 @@ def pick_model(on_change: Callable[[], None]) -> str:
         dict.fromkeys([*OFFERED, *MODELS]),
         key="model",
         format_func=title,
-        accept_new_options=True,
+        accept_new_options=is_host(),
         on_change=changed,
         persist_state="session",
-        help="Models with a size are downloaded on first use. You can also type timm\\:NAME.",
+        help="Models with a size are downloaded on first use." + " You can also type timm\\:NAME." * is_host(),
     )
     return str(name).strip()
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -11,38 +12,54 @@ from streamlit.delta_generator import DeltaGenerator
 
 from onepix_core.rates import Rate
 from onepix_core.ui import model_store
+from onepix_core.ui.controls import control, hiding_style
+from onepix_core.ui.visitor import forget_after_leaving
 
 WEB = Path(__file__).parent / "web"
-HOME, ATTACK = "streamlit_app.py", "pages/1_Attack.py"
+HOME, ATTACK, DEFENCES = "streamlit_app.py", "pages/1_Attack.py", "pages/5_Defences.py"
 PAGES = {
     HOME: "**onepix**",
     ATTACK: "Attack",
     "pages/2_Inspect.py": "Inspect",
     "pages/3_Race.py": "Race",
     "pages/4_Architectures.py": "Architectures",
+    DEFENCES: "Defences",
 }
 
 
 def set_up_page(title: str, question: str = "") -> None:
     st.set_page_config(page_title=title, page_icon=WEB / "icon.png", layout="wide")
-    st.html(WEB / "page.css")
+    forget_after_leaving()
+    presenting = (WEB / "presenter.css").read_text(encoding="utf-8") if st.session_state.get("presenting") else ""
+    st.html(f"<style>{_page_style()}{hiding_style()}{presenting}</style>")
     with st.container(horizontal=True, vertical_alignment="center", key="navigation"):
-        for page, label in PAGES.items():
-            st.page_link(page, label=label)
-        if question:
-            st.markdown(question, width="stretch", text_alignment="right")
+        with control("pages", horizontal=True, width="content", gap="xsmall"):
+            for page, label in PAGES.items():
+                st.page_link(page, label=label)
+        st.markdown(question, width="stretch", text_alignment="right")
+        help = "Hides the controls and enlarges the text, for a room."
+        st.toggle("Present", key="presenting", persist_state="session", help=help)
     model_store.warm_up()
 
 
+@cache
+def _page_style() -> str:
+    return (WEB / "page.css").read_text(encoding="utf-8")
+
+
 def web_component(name: str, *parts: str) -> Callable[..., Any]:
-    """The component made of web/NAME.html, .css and .js. A part's style and script come first, its HTML last."""
+    return st.components.v2.component(f"onepix_{name}", **web_sources(name, *parts))
+
+
+def web_sources(name: str, *parts: str) -> dict[str, Any]:
+    """Those of web/NAME.html, .css and .js. A part's style and script come first, its HTML last."""
 
     def read(*files: str) -> str:
         return "\n".join((WEB / file).read_text(encoding="utf-8") for file in files)
 
     css, js = (read(*(f"{file}.{kind}" for file in ("shared", *parts, name))) for kind in ("css", "js"))
     html = read(*(f"{file}.html" for file in (name, *parts)))
-    return st.components.v2.component(f"onepix_{name}", html=html, css=css, js=js)
+    return {"html": html, "css": css, "js": js}
 
 
 def as_text(text: object) -> str:

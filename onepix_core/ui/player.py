@@ -12,9 +12,10 @@ from onepix_core.search.history import Frame, still_frame
 from onepix_core.search.result import Result
 from onepix_core.search.stronger import stronger
 from onepix_core.search.verdict import caveat, count, outcome, percent, verdict
+from onepix_core.ui.jobs import QUEUE
 from onepix_core.ui.page import web_component
 
-POLL_SECONDS = 0.2
+WAITING = "Waiting for your turn: others are searching too."
 _component = web_component("player", "playback")
 
 
@@ -44,6 +45,11 @@ class Scene:
         return png_uri(self.original)
 
 
+def poll_seconds() -> float:
+    """In a crowd, asking for news five times a second would take the time that the searches need."""
+    return min(1.0, max(0.2, 0.1 * QUEUE.demand))
+
+
 def preview(scene: Scene) -> dict[str, Any]:
     answer = int(scene.before.argmax())
     headline = f"The model says {scene.labels[answer]} ({percent(scene.confidences[answer])})."
@@ -54,7 +60,9 @@ def preview(scene: Scene) -> dict[str, Any]:
 def searching(key: str, scene: Scene, frames: Sequence[Frame], *, waiting: bool) -> dict[str, Any]:
     frames = frames or [still_frame(scene.goal, scene.before)]
     so_far = f"{count(frames[-1].queries, 'try', 'tries')} in {frames[-1].seconds:.1f} s so far."
-    headline, note = ("Waiting for a free worker…", "") if waiting else ("Searching…", so_far)
+    headline, note = "Searching…", f"{so_far} {WAITING}" if waiting else so_far
+    if waiting and len(frames) == 1:
+        headline, note = WAITING, ""
     return _payload(key, "searching", scene, frames, headline, note)
 
 

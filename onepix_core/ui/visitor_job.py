@@ -3,33 +3,26 @@
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
-from threading import Event
-from typing import Any, Protocol, Self
+from typing import Any, Self
 from uuid import uuid4
 
-import streamlit as st
-
 from onepix_core.errors import OnepixError
-from onepix_core.ui import jobs
+from onepix_core.ui.jobs import Turn
+from onepix_core.ui.visitor import until_the_tab_closes
 
 QUICK_SECONDS = 0.3
-
-
-class Cancellable(Protocol):
-    def cancel(self) -> None: ...
 
 
 @dataclass
 class VisitorJob:
     future: Future[Any]
-    stop: Event
+    turn: Turn
     key: str = field(default_factory=lambda: uuid4().hex)
 
     @classmethod
-    def start(cls, work: Callable[[Event], object], kind: jobs.Kind = "attacks") -> Self:
-        """`work` is given the event that tells it to stop."""
-        stop = Event()
-        job = cls(jobs.submit(lambda: work(stop), kind), stop)
+    def start(cls, work: Callable[[Turn], object]) -> Self:
+        turn = Turn()
+        job = cls(turn.start(lambda: work(turn)), turn)
         until_the_tab_closes(job.key, job)
         wait([job.future], QUICK_SECONDS)
         return job
@@ -48,12 +41,6 @@ class VisitorJob:
         return None
 
     def cancel(self) -> None:
-        self.stop.set()
+        self.turn.stop.set()
         self.future.cancel()
         wait([self.future], QUICK_SECONDS)
-
-
-@st.cache_resource(scope="session", on_release=lambda work: work.cancel(), show_spinner=False)
-def until_the_tab_closes(identity: object, _work: Cancellable) -> Cancellable:
-    """Released on a dropped connection too, so results themselves live in the session's state."""
-    return _work

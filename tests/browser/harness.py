@@ -15,7 +15,13 @@ from playwright.sync_api import expect, sync_playwright
 CHROMIUM = os.environ.get("ONEPIX_CHROMIUM") or next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
-FLAGS = ["--disable-background-networking", "--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+FLAGS = [
+    "--host-resolver-rules=MAP class.test 127.0.0.1",
+    "--no-proxy-server",
+    "--disable-background-networking",
+    "--use-fake-device-for-media-stream",
+    "--use-fake-ui-for-media-stream",
+]
 SCREEN = {"width": 1366, "height": 768}
 ONEPIX = (sys.executable, "-m", "onepix_core.cli", "app", "--no-browser", "--port")
 expect.set_options(timeout=30_000)
@@ -106,3 +112,14 @@ def point_at(grid, x, y, side=32):
     """The position of a pixel's centre in an enlarged image, for click() and hover()."""
     zoom = grid.bounding_box()["width"] / side
     return {"position": {"x": (x + 0.5) * zoom, "y": (y + 0.5) * zoom}}
+
+
+def download(page, name):
+    with page.expect_download() as caught:
+        press(page, name)
+    return caught.value.path().read_bytes()
+
+
+def upload(page, name, data):
+    page.locator("input[type=file]").last.set_input_files({"name": name, "mimeType": "image/png", "buffer": data})
+    settle(page)

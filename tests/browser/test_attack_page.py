@@ -10,18 +10,18 @@ from playwright.sync_api import expect
 from onepix_core import Result, load_image
 from onepix_core.images.gallery import photographs
 from onepix_core.search.examples import opening_run
-from tests.browser.harness import SCREEN, choose, enter, open_attack, pick, press, run_to_verdict, settle
-
-
-def download(page, name):
-    with page.expect_download() as caught:
-        press(page, name)
-    return caught.value.path().read_bytes()
-
-
-def upload(page, name, data):
-    page.locator("input[type=file]").last.set_input_files({"name": name, "mimeType": "image/png", "buffer": data})
-    settle(page)
+from tests.browser.harness import (
+    SCREEN,
+    choose,
+    download,
+    enter,
+    open_attack,
+    pick,
+    press,
+    run_to_verdict,
+    settle,
+    upload,
+)
 
 
 def start_endless_run(page, server):
@@ -63,6 +63,7 @@ def test_downloads_open_again(page, server, cifar_cnn):
     open_attack(page, server)
     enter(page, Pixels=4)
     text = run_to_verdict(page).inner_text()
+    press(page, "Download")
     image, stored = load_image(download(page, "Attacked PNG")), download(page, "Run as JSON")
     assert f"into {cifar_cnn.labels[cifar_cnn.predict([image]).argmax()]}" in text
     assert np.array_equal(Result.from_json(stored).image, image)
@@ -136,8 +137,8 @@ def test_settings_upload_and_result_survive_a_page_switch(page, server):
     text = run_to_verdict(page).inner_text()
     photo = page.locator(".photo img").get_attribute("src")
     page.get_by_role("link", name="onepix").click()
-    expect(page.get_by_role("heading")).to_contain_text("One pixel")
-    page.get_by_role("link", name="Attack").click()
+    expect(page.get_by_role("heading").first).to_contain_text("One pixel")
+    page.get_by_role("link", name="Attack", exact=True).click()
     expect(page.get_by_role("spinbutton", name="Tries")).to_have_value("300")
     expect(page.locator("[data-verdict]")).to_have_text(text)
     assert page.locator(".photo img").get_attribute("src") == photo

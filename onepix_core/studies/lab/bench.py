@@ -78,8 +78,8 @@ class Bench:
             accuracy=Rate(len(right), len(answers)),
             false_alarms=alarms,
         )
-        if entry.accuracy.interval[0] < self.keep().commonest + LEARNED_BY:
-            problem = "It failed to learn: it is hardly better than always giving the commonest answer."
+        if 1 - entry.accuracy.share > (1 - LEARNED_BY) * (1 - self.keep().commonest):
+            problem = "It failed to learn: it is not much better than always giving the commonest answer."
             return Measured(entry.model_copy(update={"problem": problem}), right, [])
         chosen = right[: self.setup.images]
         studies = [self._attack(model, trial, self._files(chosen)) for trial in trials]

@@ -1,6 +1,7 @@
 """A lab's results, which are also its file. They hold numbers and averaged maps, and no picture."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import BaseModel, FiniteFloat, ValidationError
@@ -11,8 +12,8 @@ from onepix_core.search.space import EditSetting
 from onepix_core.search.stored_arrays import HeatMap
 
 RESULTS_FILE = "lab.json"
-LEARNED_BY = 0.05
-"""A model has learned if its accuracy is surely this far above always giving the commonest answer."""
+LEARNED_BY = 0.25
+"""A model has learned if it avoids this share of the mistakes of always giving the commonest answer."""
 
 
 class Outcome(BaseModel, frozen=True):
@@ -109,6 +110,10 @@ class Lab(BaseModel, frozen=True):
             return cls.model_validate_json(text)
         except ValidationError as error:
             raise OnepixError("This is not a lab's results, or it is damaged, or from a newer onepix.") from error
+
+
+def model_folder(lab_folder: Path, variant: str, seed: int) -> Path:
+    return lab_folder / "models" / f"{variant}-seed{seed}"
 
 
 def mean_rate(rates: Iterable[Rate]) -> Rate:

@@ -14,7 +14,7 @@ from onepix_core.models.variants import VARIANTS
 from onepix_core.rates import Rate
 from onepix_core.studies.lab import trials
 from onepix_core.studies.lab.bench import Bench, Measured, Progress, digest
-from onepix_core.studies.lab.results import Entry, Lab, Replay, Setup
+from onepix_core.studies.lab.results import Entry, Lab, Replay, Setup, model_folder
 from onepix_core.studies.replay import replay
 from onepix_core.training.train import Training, train
 
@@ -55,7 +55,7 @@ def run_variants(
             problem = "The weights that it starts from could not be downloaded."
             bench.keep(Entry(name=name, seed=seed, accuracy=Rate(0, 0), problem=problem))
             continue
-        folder = out / "models" / f"{name}-seed{seed}"
+        folder = model_folder(out, name, seed)
         train(training, folder, device=device, on_progress=partial(on_progress, f"Training {folder.name}"))
         bench.keep(bench.measure(load_model(folder), trials.for_variants(budget), name, seed).entry)
     return bench.keep()

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from onepix_core.optimizers.base import Optimizer
-from onepix_core.optimizers.de import DifferentialEvolution
-from onepix_core.optimizers.hotspot import Hotspot
+from onepix_core.optimizers.table import make_optimizer
 from onepix_core.search.space import CORNER_COLOURS, EditSetting
 
 PIXEL, PAIR, THREE, SQUARES = EditSetting(1, 1), EditSetting(2, 1), EditSetting(3, 1), EditSetting(3, 2)
@@ -23,20 +22,24 @@ class Trial(NamedTuple):
 
 
 def for_variants(budget: int) -> list[Trial]:
-    return [Trial(HOTSPOT, Hotspot(), edits, budget) for edits in (PIXEL, SQUARES)]
+    return [Trial(HOTSPOT, _hotspot(), edits, budget) for edits in (PIXEL, SQUARES)]
 
 
 def for_defences(budget: int) -> list[Trial]:
     """Every model meets the same attackers, so hotspot's disguise is stated and not left to adapt."""
-    usual = {HOTSPOT: Hotspot(run=1), DE: DifferentialEvolution()}
+    usual = {HOTSPOT: _hotspot(run=1), DE: make_optimizer(DE)}
     return [
         *(Trial(*attacker, edits, budget) for edits in (PIXEL, THREE, SQUARES) for attacker in usual.items()),
-        Trial(MILD, Hotspot(reach=MILD_REACH), PIXEL, budget),
-        Trial(NEIGHBOURS, Hotspot(run=2), PAIR, budget),
+        Trial(MILD, _hotspot(reach=MILD_REACH), PIXEL, budget),
+        Trial(NEIGHBOURS, _hotspot(run=2), PAIR, budget),
     ]
 
 
 def thorough(budget: int, pixels: int) -> list[Trial]:
     """hotspot tries nothing twice, so with this budget it is the weak-spot map, cut short at the first flip."""
-    every_pixel = Trial(EXHAUSTIVE, Hotspot(run=1, population=256), PIXEL, len(CORNER_COLOURS) * pixels)
-    return [every_pixel, Trial(LONG_DE, DifferentialEvolution(), PIXEL, 4 * budget)] * (pixels <= EXHAUSTIVE_UP_TO)
+    every_pixel = Trial(EXHAUSTIVE, _hotspot(run=1, population=256), PIXEL, len(CORNER_COLOURS) * pixels)
+    return [every_pixel, Trial(LONG_DE, make_optimizer(DE), PIXEL, 4 * budget)] * (pixels <= EXHAUSTIVE_UP_TO)
+
+
+def _hotspot(**settings: int) -> Optimizer:
+    return make_optimizer(HOTSPOT, settings)

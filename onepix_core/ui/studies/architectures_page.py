@@ -10,6 +10,7 @@ from onepix_core.studies.study import Row, Study
 from onepix_core.ui.studies import parts
 from onepix_core.ui.studies.heat_map import show_heat_map
 from onepix_core.ui.studies.own_study import choose_study
+from onepix_core.ui.tables import Cell, show_table
 
 
 def show_architectures_page() -> None:
@@ -44,7 +45,7 @@ def show_architectures_page() -> None:
 
 def _show_images_fooled(study: Study, rows: list[Row]) -> None:
     groups = grouped(rows, lambda row: (row.model, row.setting))
-    parts.show_table(
+    show_table(
         ["Images fooled, and 95% interval", "Input size", *map(str, study.plan.edits)],
         [
             [
@@ -60,11 +61,11 @@ def _show_images_fooled(study: Study, rows: list[Row]) -> None:
 def _show_classes(study: Study, rows: list[Row]) -> None:
     st.subheader("Results by class", anchor=False)
     attacks = grouped(rows, lambda row: study.clean[row.image, row.model].label)
-    lines: list[list[parts.Cell]] = []
+    lines: list[list[Cell]] = []
     for label, rate in rates_by_class(study, rows):
         wins = [row for row in attacks[label] if row.success]
         answers = ", ".join(dict.fromkeys(row.answer for row in wins))
         models = ", ".join(dict.fromkeys(model_title(row.model) for row in wins))
         lines.append([label, f"{rate.total:,}", f"{len(wins)} of {len(attacks[label])}", models, answers])
-    parts.show_table(["True class", "Images", "Attacks that fooled", "Models fooled", "Wrong answers"], lines)
+    show_table(["True class", "Images", "Attacks that fooled", "Models fooled", "Wrong answers"], lines)
     st.caption("With an image or two a class, this shows where the successes fell, and not that a class is weak.")

@@ -1,15 +1,15 @@
 """The saved study, or one that the visitor sets up, sees the time of, watches fill in and can stop."""
 
-from dataclasses import dataclass
-from threading import Event
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import streamlit as st
 
 from onepix_core.errors import OnepixError
+from onepix_core.hosting import MAX_STUDY_TRIES, MAX_TRIES
 from onepix_core.images.collection import Collection
 from onepix_core.images.reading import load_image
-from onepix_core.models.registry import MODELS, OFFERED
+from onepix_core.models.registry import MODELS, OFFERED, is_bundled
 from onepix_core.search.space import EditSetting
 from onepix_core.search.verdict import ATTACKER_NOTE, count
 from onepix_core.studies import saved
@@ -18,8 +18,10 @@ from onepix_core.studies.plan import Plan
 from onepix_core.studies.statistics import fair_rows
 from onepix_core.studies.study import Study
 from onepix_core.studies.tables import attacks_csv
+from onepix_core.ui.jobs import Turn
 from onepix_core.ui.model_picker import wait_for_model
 from onepix_core.ui.page import as_text
+from onepix_core.ui.player import WAITING
 from onepix_core.ui.studies.heat_map import show_heat_map
 from onepix_core.ui.visitor_job import VisitorJob
 
@@ -28,7 +30,6 @@ if TYPE_CHECKING:
 
 Kind = Literal["race", "architectures"]
 SETTINGS = (*saved.THREE_SETTINGS, EditSetting(3, 2), EditSetting(10, 3))
-MAX_BUDGET = 10_000
 POLL_SECONDS = 0.5
 
 
@@ -42,10 +43,12 @@ class _OwnStudy:
     job: VisitorJob | None = None
     study: Study | None = None
 
-    def run(self, stop: Event) -> None:
+    def run(self, turn: Turn) -> None:
         from onepix_core.studies import crews, engine
 
-        crew = crews.in_this_thread(engine.make_worker(self.plan, self.models, stop=stop))
+        crew = crews.in_this_thread(
+            replace(engine.make_worker(self.plan, self.models), stop=turn.stop, pause=turn.pause)
+        )
         self.study = Study(engine.look_at_images(self.plan, self.images, crew))
         for _ in engine.missing_attacks(self.study, self.images.subjects, crew):
             pass
@@ -96,7 +99,7 @@ def _own_study(kind: Kind) -> Study | None:
             st.button("Stop the study", on_click=own.job.cancel)
         elif own and own.request == request and not own.job:
             if st.button("Start the study", type="primary"):
-                own.job = VisitorJob.start(own.run, "studies")
+                own.job = VisitorJob.start(own.run)
                 st.rerun()
             st.markdown(f"**At most about {_duration(own.seconds)}**, and less where attacks succeed early.")
         elif st.button("Estimate the time", type="primary", disabled=not all(request["lists"])):
@@ -126,7 +129,7 @@ def _ask(kind: Kind, *, disabled: bool) -> dict[str, Any]:
             f" ({MODELS[name].download_mb} MB)" if name in MODELS and name not in bundled else ""
         )
 
-    bundled = [name for name, record in MODELS.items() if record.source == "bundled"]
+    bundled = list(filter(is_bundled, MODELS))
     with st.container(horizontal=True):
         if kind == "race":
             models = [
@@ -150,13 +153,19 @@ def _ask(kind: Kind, *, disabled: bool) -> dict[str, Any]:
             ]
         most = len((saved.cifar_images() if set(models) & set(bundled) else saved.gallery_images()).subjects)
         images = st.number_input("Images", 1, most, 20 if kind == "race" else 8, width=110, **kept(f"images of {most}"))
-        budget = st.number_input("Tries each", 1, MAX_BUDGET, 300, 100, width=130, **kept("budget"))
+        budget = st.number_input("Tries each", 1, MAX_TRIES(), min(300, MAX_TRIES()), 100, width=130, **kept("budget"))
         seed = st.number_input("Study seed", 0, 2**31, 0, width=110, **kept("seed"))
     return {"lists": (models, edits, optimizers), "images": images, "budget": budget, "seed": seed}
 
 
 def _prepare(request: dict[str, Any]) -> _OwnStudy:
     names, edits, optimizers = request["lists"]
+    tries = len(names) * len(edits) * len(optimizers) * request["images"] * request["budget"]
+    if tries > MAX_STUDY_TRIES():
+        raise OnepixError(
+            f"This study could take {tries:,} tries in all, and the host allows {MAX_STUDY_TRIES():,}; "
+            "choose fewer images or tries."
+        )
     models = list(map(wait_for_model, names))
     from onepix_core.studies import engine, estimate
 
@@ -168,7 +177,7 @@ def _prepare(request: dict[str, Any]) -> _OwnStudy:
         seeds=(request["seed"],),
         shared_images_only=True,
     )
-    if names[0] in MODELS and MODELS[names[0]].source == "bundled":
+    if is_bundled(names[0]):
         images = saved.cifar_images(request["images"])
     else:
         images = saved.gallery_images(request["images"], labelled=names[0] in MODELS)
@@ -181,10 +190,11 @@ def _show_progress(own: _OwnStudy, job: VisitorJob, kind: Kind) -> None:
     if not job.running:
         st.rerun()
     if own.study and own.study.total:
-        st.progress(len(own.study.rows) / own.study.total, f"{len(own.study.rows):,} of {own.study.total:,} attacks")
+        done = f"{len(own.study.rows):,} of {own.study.total:,} attacks"
+        st.progress(len(own.study.rows) / own.study.total, done if job.turn.seated.is_set() else f"{done}. {WAITING}")
         show_heat_map(own.study, f"own-{kind}", can_open=False)
     else:
-        st.progress(0.0, "Looking at the images…" if job.future.running() else "Waiting for a free worker…")
+        st.progress(0.0, "Looking at the images…" if job.turn.seated.is_set() else WAITING)
 
 
 def _duration(seconds: float) -> str:

@@ -18,6 +18,7 @@ from onepix_core.studies.study import Row
 from onepix_core.ui.studies import parts
 from onepix_core.ui.studies.live_race import show_live_race
 from onepix_core.ui.studies.own_study import choose_study
+from onepix_core.ui.tables import show_table
 
 SHOWN_AT_FIRST = ("hotspot", "de", "pso", "ga", "random")
 BARS = 12
@@ -93,7 +94,7 @@ def _show_table(groups: dict[str, list[Row]], order: list[str], comparisons: lis
         return next((f"{spent:,}" for spent, rate in curve if rate.share >= 0.5), "not reached")
 
     rivals = list(dict.fromkeys([order[0], *(title for title in order if title == optimizer_title("random"))]))
-    parts.show_table(
+    show_table(
         ["Optimizer", "Images fooled, and 95% interval", "Tries to fool half", *(f"Against {r}" for r in rivals)],
         [[title, rates[title], tries(title), *(against(title, rival) for rival in rivals)] for title in order],
     )

@@ -5,6 +5,7 @@ class Race extends Playback {
     const names = this.data.lanes.map(({ title }) => title).join();
     if (names === this.names) return;
     this.names = names;
+    lanes.style.setProperty("--lanes", Math.max(3, this.data.lanes.length));
     lanes.replaceChildren(
       ...this.data.lanes.map(({ title, colour }, index) =>
         make(
@@ -21,7 +22,7 @@ class Race extends Playback {
 
   draw(queries) {
     const { lanes, size, ticks } = this.data;
-    const curves = lanes.map(({ frames, colour, dashed, outcome }, index) => {
+    const curves = lanes.map(({ frames, colour, dashed, outcome, uncharted }, index) => {
       const [moment, stage] = [momentOf(frames, queries), this.stages[index]];
       const over = Boolean(outcome) && queries >= frames.at(-1).queries;
       stage.paint(this.image, moment.frame.edits, size);
@@ -29,10 +30,10 @@ class Race extends Playback {
       const caption = stage.canvas.nextSibling;
       setText(caption, over ? outcome.text : moment.frame.answer);
       caption.className = over ? outcome.kind : "";
-      return { trace: moment.trace("best"), colour, dash: dashed ? [7, 4] : [], tip: String(index + 1) };
+      return uncharted ? [] : { trace: moment.trace("best"), colour, dash: dashed ? [7, 4] : [], tip: String(index + 1) };
     });
     const margins = lanes.flatMap(({ frames }) => frames.map(({ best }) => best));
-    drawFitness(this.find(".curve"), this.look, margins, ticks.at(-1), curves);
+    drawFitness(this.find(".curve"), this.look, margins, ticks.at(-1), curves.flat());
     setText(this.find(".clock"), `try ${Math.floor(queries).toLocaleString("en")} for each`);
   }
 }

@@ -1,0 +1,59 @@
+"""A lab's charts."""
+
+from collections.abc import Callable, Sequence
+from html import escape
+
+import plotly.graph_objects as go
+
+from onepix_core.rates import Rate
+from onepix_core.search.space import EditSetting
+from onepix_core.studies.charts import FOOLED, HELD, MARKERS, blank_figure
+from onepix_core.studies.lab.summary import Line
+from onepix_core.studies.names import PALETTE
+
+PERCENT = {"tickformat": ".0%"}
+
+
+def trade_off(lines: Sequence[Line], edits: EditSetting) -> go.Figure:
+    """Clean accuracy against images fooled, a mark a model."""
+    figure = blank_figure({"title": "Clean accuracy", **PERCENT}, {"title": f"Fooled by {edits}", **PERCENT})
+    for index, line in enumerate(line for line in lines if line.attacked):
+        accuracy, fooled = line.accuracy, line.fooled(edits)
+        figure.add_scatter(
+            x=[accuracy.share],
+            y=[fooled.share],
+            error_x=_whiskers([accuracy]),
+            error_y=_whiskers([fooled]),
+            name=escape(line.title),
+            mode="markers",
+            marker={
+                "color": PALETTE[index % len(PALETTE)],
+                "symbol": MARKERS[index * 8 // 7 % len(MARKERS)],
+                "size": 13,
+            },
+            hovertemplate=f"Fooled on {fooled}",
+        )
+    beside = {"orientation": "v", "y": 1, "yanchor": "top"}
+    return figure.update_layout(legend=beside, height=440, yaxis_rangemode="tozero")
+
+
+def rate_bars(lines: Sequence[Line], rate: Callable[[Line], Rate], *, good: bool) -> go.Figure:
+    rates = list(map(rate, lines))
+    figure = _bars(lines, [each.share for each in rates], HELD if good else FOOLED)
+    figure.update_traces(error_x=_whiskers(rates), hovertext=list(map(str, rates)), hoverinfo="text")
+    return figure.update_xaxes(**PERCENT)
+
+
+def fitness_bars(lines: Sequence[Line], edits: EditSetting) -> go.Figure:
+    return _bars(lines, [line.fitness(edits) for line in lines], FOOLED)
+
+
+def _bars(lines: Sequence[Line], values: Sequence[float], colour: str) -> go.Figure:
+    figure = blank_figure({}, {"autorange": "reversed"})
+    figure.add_bar(x=values, y=[escape(line.title) for line in lines], orientation="h", marker_color=colour)
+    return figure.update_layout(height=70 + 26 * len(lines), xaxis_range=[0, 1.02])
+
+
+def _whiskers(rates: Sequence[Rate]) -> dict[str, object]:
+    above, below = [rate.interval[1] - rate.share for rate in rates], [rate.share - rate.interval[0] for rate in rates]
+    return {"array": above, "arrayminus": below, "thickness": 1, "width": 2, "color": "#8a9099"}

@@ -1,0 +1,119 @@
+"""The Defences page: one image live, and below it the labs' results."""
+
+from typing import Any
+
+import streamlit as st
+
+from onepix_core.hosting import HOST
+from onepix_core.search.space import EditSetting
+from onepix_core.search.verdict import ATTACKER_NOTE
+from onepix_core.studies.lab import charts
+from onepix_core.studies.lab.results import Lab
+from onepix_core.studies.lab.summary import Line, lines
+from onepix_core.studies.saved import saved_lab
+from onepix_core.ui.defences import sections
+from onepix_core.ui.defences.diagrams import diagram
+from onepix_core.ui.defences.side_by_side import show_side_by_side
+from onepix_core.ui.page import as_text
+from onepix_core.ui.studies import parts
+from onepix_core.ui.tables import show_table
+
+SAVED = {"Defences": "defences", "Variants on CIFAR-10": "cifar10", "Variants on CelebA": "celeba"}
+OWN = "Your lab"
+
+
+def show_defences_page() -> None:
+    live = st.container(key="live")
+    with st.container(key="study"):  # first, since it needs no model
+        st.fragment(_show_results)()
+    with live:
+        show_side_by_side()
+
+
+def _show_results() -> None:
+    headline, sources = st.empty(), [*([OWN] if HOST.lab else []), *SAVED]
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        choice: dict[str, Any] = {"required": True, "label_visibility": "collapsed", "persist_state": "session"}
+        source = st.segmented_control("Results", sources, default=sources[0], key="lab", **choice)
+        lab = Lab.from_json(HOST.lab) if HOST.lab and source == OWN else saved_lab(SAVED[source])
+        every = lines(lab)
+        attacked = [line for line in every if line.attacked]
+        if not attacked:
+            st.info("No model of this lab has been attacked yet.")
+            return
+        settings = sorted(lab.edits, key=lambda edits: edits.pixels * edits.size**2)
+        edits = st.segmented_control(
+            "Edits", settings, default=settings[0], format_func=str, key=f"lab-edits-{lab.setup.kind}", **choice
+        )
+    best = min(attacked, key=lambda line: line.fooled(edits).share)
+    plain = f"{attacked[0].fooled(edits).percent} for the plain {attacked[0].title}"
+    lowest = f"{best.title} is fooled least: {best.fooled(edits).percent} of images"
+    headline.header(
+        as_text(f"With {edits}, {lowest}" + (f", against {plain}" if best is not attacked[0] else "")), anchor=False
+    )
+    st.caption(as_text(_label(lab)))
+    _show_table(every, settings)
+    how = "Lower right is better. Whiskers are 95% intervals."
+    parts.show_chart("What robustness costs", how, charts.trade_off(attacked, edits))
+    if lab.setup.kind == "defences":
+        sections.show_attackers(attacked)
+        sections.show_replays(attacked, edits)
+    _show_bars(attacked, edits)
+    if lab.claims:
+        sections.show_claims(lab.claims)
+    st.subheader("What each one changes", anchor=False)
+    st.html(f'<div class="cards wide">{"".join(diagram(line.name) for line in every)}</div>')
+    sections.show_maps(attacked, source)
+
+
+def _label(lab: Lab) -> str:
+    setup = lab.setup
+    task = f"{setup.data}, {setup.attribute}" if setup.attribute else setup.data
+    by = (
+        "by any of the attackers below, each searching through the defence"
+        if setup.kind == "defences"
+        else "by hotspot"
+    )
+    return (
+        f"Data: {task}, at {setup.input_size} px. Each model is attacked on the first {setup.images} test images that "
+        f"it gets right, {by}, with up to {setup.budget:,} tries and seed 0. {ATTACKER_NOTE}"
+    )
+
+
+def _show_table(every: list[Line], settings: list[EditSetting]) -> None:
+    repeated = any(len(line.runs) > 1 for line in every)
+    show_table(
+        ["Images fooled, and 95% interval", *["Trainings"] * repeated, "Clean accuracy", *map(str, settings)],
+        [
+            [
+                line.title,
+                *[str(len(line.attacked))] * repeated,
+                f"{line.accuracy.share:.1%}" if line.accuracy.total else "",
+                *(line.fooled(edits) if line.attacked else "not attacked" for edits in settings),
+            ]
+            for line in every
+        ],
+    )
+    for line in every:
+        if line.problem:
+            st.caption(as_text(f"{line.title}: {line.problem}"))
+
+
+def _show_bars(attacked: list[Line], edits: EditSetting) -> None:
+    accuracy, fooled, fitness = st.columns(3)
+    with accuracy:
+        parts.show_chart(
+            "Accuracy",
+            "On all the clean test images.",
+            charts.rate_bars(attacked, lambda line: line.accuracy, good=True),
+        )
+    with fooled:
+        parts.show_chart(
+            "Images fooled", f"By {edits}.", charts.rate_bars(attacked, lambda line: line.fooled(edits), good=False)
+        )
+    with fitness:
+        parts.show_chart(
+            "Mean final fitness",
+            "A success counts as 1; an unsure model scores high.",
+            charts.fitness_bars(attacked, edits),
+        )

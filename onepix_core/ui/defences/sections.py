@@ -1,0 +1,93 @@
+"""The finer results of a lab: each attacker, the replayed attacks, the claims and the averaged maps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import streamlit as st
+
+from onepix_core.images.encoding import png_uri
+from onepix_core.search.space import EditSetting
+from onepix_core.studies.claims import Claim
+from onepix_core.studies.lab.results import Finding, fooled
+from onepix_core.studies.lab.summary import Line
+from onepix_core.studies.lab.trials import HOTSPOT, PIXEL, THOROUGH
+from onepix_core.ui.page import as_text, ringed_figure
+from onepix_core.ui.studies import parts
+from onepix_core.ui.tables import show_table
+
+HEAT_COLOURS = np.array([(0, 0, 4), (87, 16, 110), (188, 55, 84), (249, 142, 9), (252, 255, 164)])
+"""Five stops of the saliency maps' scale, so that this page need not wait for Matplotlib."""
+
+
+def show_attackers(lines: Sequence[Line]) -> None:
+    st.subheader("Each attacker", anchor=False)
+    st.caption("A defence is as weak as its worst row. To beat the censor, an attack must also go unflagged.")
+
+    def cells(edits: EditSetting, attackers: Sequence[str]) -> list[str]:
+        rates = (fooled(line.runs, edits, attackers) for line in lines)
+        return [f"{rate.counted} ({rate.percent})" if rate.total else "not run" for rate in rates]
+
+    outcomes = sorted(lines[0].runs[0].outcomes, key=lambda outcome: outcome.edits.pixels * outcome.edits.size**2)
+    rows = [[f"{o.edits}: {o.attacker}", f"{o.budget:,}", *cells(o.edits, [o.attacker])] for o in outcomes]
+    if any(outcome.attacker in THOROUGH for outcome in outcomes):
+        rows.insert(
+            sum(o.edits == PIXEL for o in outcomes), [f"{PIXEL}: either of these two", "", *cells(PIXEL, THOROUGH)]
+        )
+    show_table(["Images fooled", "Tries", *(line.title for line in lines)], rows)
+
+
+def show_replays(lines: Sequence[Line], edits: EditSetting) -> None:
+    found = [
+        (line, each)
+        for line in lines
+        for each in line.runs[0].replays
+        if (each.attacker, each.edits) == (HOTSPOT, edits)
+    ]
+    if not found:
+        return
+    st.subheader("Why replaying old attacks flatters", anchor=False)
+    st.caption(
+        f"The attacks with {edits} that hotspot found for the plain model, against a new search through each defence."
+    )
+    show_table(
+        ["Images fooled", "Old attacks, replayed", "New search"],
+        [[line.title, replay.fooled, line.fooled(edits)] for line, replay in found],
+    )
+    for line, replay in found:
+        if replay.flagged:
+            alarms = line.runs[0].false_alarms
+            st.caption(f"The censor flags {replay.flagged} of the old attacks that worked, and {alarms} clean images.")
+
+
+def show_claims(findings: Sequence[Finding]) -> None:
+    def verdict(finding: Finding) -> str:
+        return ". ".join(f"By {measure}: {words.lower()}" for measure, words in finding.verdicts.items())
+
+    parts.show_claims(*(Claim(finding.text, verdict(finding), finding.evidence) for finding in findings))
+
+
+def show_maps(lines: Sequence[Line], source: str) -> None:
+    st.subheader("Where the edits land, and where the network looks", anchor=False)
+    maps, words = st.columns([3, 2])
+    titles = {line.title: line for line in lines}
+    line = titles[words.selectbox("Model shown", titles, key=f"maps-{source}")]
+    figures = ""
+    for field, caption in (
+        ("landings", "Where the three 2×2 squares land"),
+        ("attention", "Mean guided backpropagation"),
+    ):
+        if found := [heat for run in line.attacked if (heat := getattr(run, field)) is not None]:
+            figures += ringed_figure(_coloured(np.mean(found, axis=0)), f"{caption}, for {line.title}", caption)
+    maps.html(f'<div class="saliency large maps">{figures}</div>')
+    images = len(line.attacked[0].images)
+    words.markdown(
+        f"Both are averaged over {images} images; brighter is more. The edits count whether or not they were enough, "
+        "and hotspot starts with a pull to the centre."
+    )
+    if line.attacked[0].attention is None:
+        words.caption(as_text("Guided backpropagation needs ReLU and gradients, which this model does not offer."))
+
+
+def _coloured(heat: np.ndarray) -> str:
+    stops = np.linspace(0, heat.max() or 1, len(HEAT_COLOURS))
+    return png_uri(np.stack([np.interp(heat, stops, channel) for channel in HEAT_COLOURS.T], axis=-1).astype(np.uint8))

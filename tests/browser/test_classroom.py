@@ -1,0 +1,181 @@
+import json
+import re
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from onepix_core import attack, load_image
+from onepix_core.images.gallery import find_sample, photographs
+from onepix_core.optimizers.table import make_optimizer
+from onepix_core.search.examples import opening_run
+from onepix_core.search.verdict import verdict
+from onepix_core.studies.lab.summary import lines
+from onepix_core.studies.lab.trials import PIXEL
+from onepix_core.studies.saved import saved_lab
+from tests.browser.harness import (
+    ONEPIX,
+    SCREEN,
+    choose,
+    download,
+    enter,
+    open_attack,
+    pick,
+    press,
+    run_to_verdict,
+    serve,
+    settle,
+    upload,
+)
+
+
+@pytest.fixture(scope="module")
+def class_server(browser):
+    caps = {"ONEPIX_MAX_TRIES": "900", "ONEPIX_MAX_STUDY_TRIES": "1000", "ONEPIX_KEEP_SECONDS": "8"}
+    with serve((*ONEPIX[:-1], "--shared", "--port"), env=caps) as server:
+        yield server
+
+
+def shared_link(page):
+    press(page, "Share a link")
+    return page.get_by_test_id("stCode")
+
+
+def test_the_story_fits_one_screen_and_says_how_often_attacks_fail(page, server):
+    page.goto(server.url)
+    expect(page.locator(".steps li")).to_have_count(5)
+    expect(page.locator("[data-verdict=fooled]")).to_have_text(verdict(opening_run()))
+    for part in (page.locator(".steps"), page.locator(".transport")):
+        assert part.bounding_box()["y"] + part.bounding_box()["height"] <= SCREEN["height"]
+    fooled = lines(saved_lab("defences"))[0].fooled(PIXEL)
+    expect(page.locator(".figures")).to_contain_text(f"{fooled.total - fooled.hits:.0f} of {fooled.total}")
+
+
+def test_a_teachers_link_repeats_the_run_and_hides_controls(page, server, cifar_cnn):
+    page.goto(f"{server.url}/Attack?image=00003&optimizer=de&set.population=12&pixels=2&budget=90&seed=4&target=frog")
+    text = page.locator("[data-verdict]").inner_text()
+    options = {"pixels": 2, "budget": 90, "seed": 4, "target": "frog"}
+    solo = attack(
+        cifar_cnn, load_image(find_sample("00003").path), optimizer=make_optimizer("de", {"population": 12}), **options
+    )
+    assert re.sub(r"[\d.]+ s", "", text) == re.sub(r"[\d.]+ s", "", verdict(solo))
+    link = shared_link(page)
+    choose(page, "For a class", "Optimizer")
+    expect(link).to_contain_text("hide=optimizer")
+    page.goto(link.inner_text())
+    expect(page.locator("[data-verdict]")).to_have_text(text)
+    expect(page.get_by_role("combobox", name="Optimizer")).to_be_hidden()
+    enter(page, Pixels=3)
+    expect(page.get_by_role("spinbutton", name="Pixels")).to_have_value("3")
+
+
+def test_a_bad_link_names_its_faults_and_visitors_cannot_name_models_or_pass_the_caps(page, class_server):
+    page.goto(f"{class_server.url}/Attack?image=00003&budget=901&model=timm:resnet18&target=unicorn&colour=**red**")
+    alert = page.get_by_test_id("stAlert")
+    for fault in ("from 1 to 900", "timm:resnet18", "unicorn", "'colour'"):
+        expect(alert).to_contain_text(fault)
+    expect(page.locator(".headline")).to_contain_text("The model says")
+    page.get_by_role("link", name="Race").click()
+    pick(page, "Run your own")
+    press(page, "Estimate the time")
+    expect(alert).to_contain_text("the host allows 1,000")
+
+
+def test_an_upload_stays_out_of_links_and_away_from_other_visitors(page, browser, class_server):
+    open_attack(page, class_server)
+    pick(page, "Upload")
+    upload(page, "mine.png", photographs()["koala"].path.read_bytes())
+    run_to_verdict(page)
+    link, photo = shared_link(page).inner_text(), page.locator(".photo img").get_attribute("src")
+    expect(page.get_by_text("A link never carries a picture")).to_be_visible()
+    assert json.loads(download(page, "Run as JSON"))["format"] == "onepix-run"
+    assert "image" not in urlsplit(link).query
+    with browser.new_context() as other:
+        (visitor := other.new_page()).goto(link)
+        expect(visitor.locator(".headline")).to_contain_text("The model says")
+        assert visitor.locator(".photo img").get_attribute("src") != photo
+
+
+def test_a_dropped_connection_keeps_the_result_and_a_visitor_who_left_is_forgotten(page, class_server):
+    sockets, online = [], [True]
+
+    def connect(route):
+        sockets.append((route, route.connect_to_server())) if online[0] else route.close()
+
+    def drop(milliseconds):
+        online[0], before = False, len(sockets)
+        for end in sockets[-1]:
+            end.close()
+        page.wait_for_timeout(milliseconds)
+        online[0] = True
+        while len(sockets) == before:
+            page.wait_for_timeout(100)
+        settle(page)
+
+    page.route_web_socket(re.compile("stream"), connect)
+    open_attack(page, class_server)
+    enter(page, Pixels=2)
+    text = run_to_verdict(page).inner_text()
+    drop(100)
+    page.get_by_role("link", name="Inspect").click()
+    expect(page.get_by_text("Your last attack.")).to_contain_text(text)
+    drop(9000)
+    expect(page.get_by_text("An example, picked to succeed.")).to_be_visible()
+
+
+def test_the_replay_file_plays_offline_and_keeps_labels_as_text(page, server):
+    open_attack(page, server)
+    hostile = "</script><b>x</b>"
+    press(page, "Open a run")
+    upload(page, "run.json", opening_run().model_copy(update={"labels": (hostile,) * 10}).to_json().encode())
+    text = page.locator("[data-verdict]").inner_text()
+    page.keyboard.press("Escape")
+    press(page, "Download")
+    assert download(page, "Animated GIF").startswith(b"GIF89a")
+    assert download(page, "Slide").startswith(b"\x89PNG")
+    html = download(page, "Replay as HTML").decode()
+    page.goto("about:blank")
+    page.context.set_offline(True)
+    page.set_content(html)
+    expect(page.locator(".play")).to_have_text("Pause")
+    expect(page.locator("[data-verdict=fooled]")).to_have_text(text)
+    expect(page.locator(".bar .name").first).to_have_text(hostile)
+
+
+def test_presenter_mode_hides_the_controls_and_enlarges_the_text(page, server):
+    open_attack(page, server)
+    size = "element => parseFloat(getComputedStyle(element).fontSize)"
+    before = page.locator(".headline").evaluate(size)
+    page.get_by_text("Present", exact=True).click()
+    expect(page.get_by_role("combobox", name="Model")).to_be_hidden()
+    assert page.locator(".headline").evaluate(size) > 1.25 * before
+    expect(run_to_verdict(page)).to_have_attribute("data-verdict", "fooled")
+
+
+def test_on_plain_http_the_camera_gives_way_to_an_upload(browser, server):
+    with browser.new_context(viewport=SCREEN) as context:
+        page = context.new_page()
+        page.goto(f"{server.url.replace('127.0.0.1', 'class.test')}/Attack")
+        pick(page, "Camera")
+        expect(page.get_by_text("only on HTTPS")).to_be_visible()
+        expect(page.get_by_test_id("stCameraInput")).to_have_count(0)
+
+
+def test_the_defence_lab_runs_side_by_side_above_its_saved_results(page, server):
+    page.goto(f"{server.url}/Defences")
+    for line in lines(saved_lab("defences")):
+        expect(page.locator(".figures").first.locator("tr", has_text=line.title).first).to_contain_text(
+            line.fooled(PIXEL).counted
+        )
+    expect(page.locator("[data-verdict]")).to_contain_text("The plain model is fooled")
+    choose(page, "Defence or variant", "Censor")
+    press(page, "Attack both")
+    x, y, *_ = opening_run().edits[0]
+    expect(page.locator(".lane").last).to_contain_text(f"points at ({x}, {y})")
+    choose(page, "Defence or variant", "Small AlexNet, noise")
+    expect(page.locator(".lane").first).to_contain_text("Plain: Small AlexNet")
+    for source in ("Variants on CIFAR-10", "Variants on CelebA"):
+        pick(page, source)
+        expect(page.locator(".claim")).to_have_count(5)
+        expect(page.locator(".layers")).to_have_count(13)
+        expect(page.locator(".maps img")).to_have_count(2)
