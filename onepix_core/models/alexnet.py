@@ -8,9 +8,13 @@ WIDTHS = (64, 192, 384, 256, 256)
 SMALL_WIDTH, FULL_HIDDEN, SMALL_HIDDEN = 3 / 8, 4096, 512
 
 
-class Skip(nn.Sequential):
+class Skip(nn.Module):
+    def __init__(self, *layers: nn.Module) -> None:
+        super().__init__()
+        self.branch = nn.Sequential(*layers)
+
     def forward(self, maps: Tensor) -> Tensor:
-        changed: Tensor = super().forward(maps)
+        changed: Tensor = self.branch(maps)
         return maps + changed
 
 

@@ -23,7 +23,7 @@ class Recipe:
 RECIPES = {
     "cifar-cnn": Recipe(30, 0.15, cutout=True),
     "alexnet": Recipe(9, 0.0015, adam=True, half=True),
-    "resnet18": Recipe(8, 0.15),
+    "resnet18": Recipe(6, 0.15),
 }
 HARDENING = Recipe(22, 0.06, clip=5, agreement=2.5)
 
