@@ -14,12 +14,13 @@ class Visitor:
     def __init__(self, socket, url, query):
         self.socket, self.url, self.query = socket, url, query
         self.widgets, self.player, self.idle, self.timer = {}, {}, False, None
-        self.changed = asyncio.Event()
+        self.page, self.changed = "", asyncio.Event()
 
     async def rerun(self, fragment="", **values):
         message = BackMsg()
         state = message.rerun_script
         state.page_name, state.query_string, state.context_info.url = "Attack", self.query, f"{self.url}/Attack"
+        state.page_script_hash = self.page
         state.fragment_id, state.is_auto_rerun = fragment, bool(fragment)
         for label, value in values.items():
             kind = "trigger_value" if value is True else "double_value"
@@ -49,9 +50,8 @@ class Visitor:
         async for data in self.socket:
             message = ForwardMsg.FromString(data)
             kind = message.WhichOneof("type")
-            if kind == "new_session" and not message.new_session.fragment_ids_this_run:
-                self.idle = False
-                self.set_timer(None)
+            if kind == "navigation":
+                self.page = message.navigation.page_script_hash
             elif kind == "auto_rerun":
                 self.set_timer(message.auto_rerun)
             elif kind == "script_finished":
@@ -66,6 +66,9 @@ class Visitor:
             self.widgets[getattr(element, kind).label] = getattr(element, kind).id
         elif kind == "bidi_component" and element.bidi_component.component_name == "onepix_player":
             self.player = json.loads(element.bidi_component.json or element.bidi_component.mixed.json)
+            self.idle = False
+            if "verdict" in self.player:
+                self.set_timer(None)
 
     def set_timer(self, request):
         async def tick():

@@ -33,6 +33,8 @@ class Host:
 
     private: bool = False
     """Whether the app serves this computer alone."""
+    address: str | None = None
+    """The one that others on the network reach it by."""
     plain_of: dict[str, str] = field(default_factory=dict)
     """For each offered variant, the offered model that it is compared with."""
     lab: bytes | None = None

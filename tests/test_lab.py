@@ -32,7 +32,9 @@ def verdicts(**fooled):
 
 def test_claims_hold_fail_are_within_chance_or_untested():
     found = verdicts(alexnet=[100], alexnet_noise=[50], alexnet_silu=[150], alexnet_dropout=[98], resnet101=[0])
-    assert found == ["Could not be tested", "Holds here", "Does not hold here", "Within chance", "Could not be tested"]
+    once = ", but from one training each"
+    assert found[1:4] == [f"Holds here{once}", f"Does not hold here{once}", "Within chance"]
+    assert found[0] == found[4] == "Could not be tested"
 
 
 def test_a_gap_that_another_seed_would_close_is_within_chance():

@@ -62,6 +62,7 @@ def app(
         options.append(f"--server.port={port}")
     if host in ("0.0.0.0", "::"):
         first, *others = _network_addresses() or ["localhost"]
+        HOST.address = first
         options.append(f"--browser.serverAddress={first}")  # or Streamlit asks an outside service for one
         typer.echo("Share the URL below. Anyone who can reach it can use the app; there is no login.")
         if others:

@@ -103,6 +103,9 @@ def _print(results: "Lab", as_json: bool) -> None:
         record = {"model": line.name, "runs": len(line.runs), "accuracy": accuracy, "problem": line.problem}
         right = "" if accuracy is None else f" {accuracy:.1%} right."
         text = [f"{line.name}:{right} {line.problem}".rstrip(), *(f"  {e}: fooled on {r}" for e, r in fooled.items())]
+        further = line.further_rates
+        text += [f"  {title}: {rate}" for title, rate in further.items()]
+        record |= {title: rate.share for title, rate in further.items()}
         shares = {edits: rate.share for edits, rate in fooled.items()}
         emit(as_json, record | {"fooled": shares}, "\n".join(text))
     for claim in results.claims:

@@ -22,8 +22,6 @@ from onepix_core.models.outputs import OutputReader
 CIFAR_SIDE = 32
 MOST_CLEAN = 2000
 LISTED = 5
-MILD_SHARE = 0.9
-"""Of the censor's threshold: how far an attacker who knows of it moves a colour."""
 
 
 def defend(
@@ -57,7 +55,7 @@ def defend(
             f" Its threshold, {censor.threshold}, was set on "
             f"{censor.clean_images:,} clean images for {100 * false_alarms:g}% false alarms."
         )
-        reach = int(np.clip(MILD_SHARE * censor.threshold, 1, 255))
+        reach = int(np.clip(censor.threshold, 1, 255))
         guard = Guard(
             model, description, np.asarray, censor.with_alarm, censor.suspects, chosen.lone_pixels_only, reach
         )

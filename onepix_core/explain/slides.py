@@ -58,7 +58,7 @@ def _small_print(result: Result, note: str, credit: str) -> str:
 def _moment(backdrop: Image.Image, result: Result, frame: Frame, *, over: bool) -> Image.Image:
     page = backdrop.copy()
     _picture(page, result, frame.edits, (24, 24), 448, () if over else frame.dots.tolist())
-    words = verdict(result) if over else f"Searching, slowed down: try {frame.queries:,}"
+    words = verdict(result) if over else f"Searching… try {frame.queries:,}"
     _write(page, words, (500, 24, 436, 170), 26, bold=True)
     pen = ImageDraw.Draw(page)
     for row, (index, share) in enumerate(frame.bars):

@@ -28,7 +28,7 @@ def is_celeba(folder: Path) -> bool:
 def faces(folder: Path, attribute: str) -> tuple[dict[str, list[Subject]], tuple[str, str]]:
     """The "train" and "test" faces that are present, and the labels for no and yes."""
     tables = _find(folder, "list_attr_celeba.txt") + _find(folder, "list_attr_celeba.csv")
-    files = _find(folder, "img_align_celeba/*.*") or _find(folder, "img_align_celeba/img_align_celeba/*.*")
+    files = _find(folder, "img_align_celeba/*.*") + _find(folder, "img_align_celeba/img_align_celeba/*.*")
     files = [file for file in files if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")]
     if not tables or not files:
         raise OnepixError(f"'{folder}' lacks CelebA's {'images' if tables else 'list of attributes'}. {HOW_TO_GET}")

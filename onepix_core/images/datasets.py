@@ -4,6 +4,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +55,7 @@ class DataSet:
                 raise OnepixError(f"'{data}' needs training images of at least two classes, and two of each.")
 
     def split(self, split: str, fit: Fit, on_progress: Progress | None = None) -> LabelledImages:
-        """Split "train" or "test", in the order of the file names, which for numbered files is the data set's own."""
+        """Split "train" or "test": by the files' numbers if each has its own, or else with the classes mixed."""
         if (split, fit) not in self._loaded:
             if self._files is None:
                 whole = _download_cifar10(split)
@@ -93,8 +94,13 @@ def _labelled(folder: Path) -> list[Subject]:
         raise OnepixError(f"'{folder / found.skipped[0].image}': {found.skipped[0].reason}")
     if loose := [file for file in found.subjects if "/" not in file.name]:
         raise OnepixError(f"'{loose[0].path}' has no class; put the images in one folder a class.")
-    labelled = (file._replace(label=file.name.partition("/")[0]) for file in found.subjects)
-    return sorted(labelled, key=lambda file: (file.path.name, file.name))
+    labelled = [file._replace(label=file.name.partition("/")[0]) for file in found.subjects]
+    numbers = {file.path.stem for file in labelled if file.path.stem.isdecimal()}
+    if len(numbers) == len(labelled):
+        return sorted(labelled, key=lambda file: file.path.name)
+    by_class = (list(files) for _, files in groupby(labelled, lambda file: file.label))
+    shares = {file: index / len(files) for files in by_class for index, file in enumerate(files)}
+    return sorted(labelled, key=shares.__getitem__)
 
 
 def _hold_out(files: list[Subject]) -> dict[str, list[Subject]]:

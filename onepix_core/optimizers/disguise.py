@@ -11,7 +11,10 @@ def disguised(candidates: Ints, objective: Objective, reach: int, run: int) -> I
     space = objective.space
     if reach < 255:
         own = objective.image[candidates[..., 1] + space.size // 2, candidates[..., 0] + space.size // 2].astype(int)
-        candidates = np.concatenate([candidates[..., :2], candidates[..., 2:].clip(own - reach, own + reach)], axis=-1)
+        change = candidates[..., 2:] - own
+        distance = (abs(change).max(axis=-1) + np.ptp(change, axis=-1))[..., None]  # a change of hue stands out more
+        colours = own + (change * reach / np.maximum(distance, reach)).astype(int)
+        candidates = np.concatenate([candidates[..., :2], colours], axis=-1)
     if (run := min(run, space.pixels)) > 1:
         steps = np.tile(np.arange(run) * space.size, candidates.shape[1])
         candidates = candidates.repeat(run, axis=1)

@@ -62,7 +62,7 @@ def attack(
     space = Space.within(model.input_size, settings.pixels, settings.size)
     settings.optimizer.check_can_attack(model)
     before = model.clean_logits(original)
-    goal = choose_goal(model, before, label, target)
+    goal = choose_goal(model, undefended_logits(model, original, before), label, target)
 
     scorer = Scorer(model, original, settings.size, settings.budget, device)
     limits = Limits(settings.budget, settings.time_limit, stop)
@@ -93,8 +93,13 @@ def attack(
     )
 
 
+def undefended_logits(model: Classifier, image: Pixels, logits: Floats) -> Floats:
+    """They stand in for a missing label, so that a defence which changes a clean answer is seen to."""
+    return model.guard.inner.clean_logits(image) if model.guard else logits
+
+
 def choose_goal(model: Classifier, clean: Floats, label: str | int | None, target: str | int | None) -> Goal:
-    true_class = int(clean[: model.alarm_class].argmax()) if label is None else model.class_index(label)
+    true_class = int(clean.argmax()) if label is None else model.class_index(label)
     target_class = None if target is None else model.class_index(target)
     if target_class == true_class:
         raise OnepixError(f"The target must be a wrong class, but '{model.labels[true_class]}' is the true one.")

@@ -7,7 +7,7 @@ from threading import Event
 
 import numpy as np
 
-from onepix_core.arrays import Floats
+from onepix_core.arrays import Pixels
 from onepix_core.errors import OnepixError
 from onepix_core.explain.carry_over import after_one_handling
 from onepix_core.images.collection import Skipped, Subject
@@ -16,7 +16,7 @@ from onepix_core.images.reading import load_image
 from onepix_core.models.class_names import class_for_label
 from onepix_core.models.classifier import Classifier
 from onepix_core.scoring.scorer import Scorer
-from onepix_core.search.attack import attack
+from onepix_core.search.attack import attack, undefended_logits
 from onepix_core.search.goal import Goal, confidences
 from onepix_core.search.result import Result
 from onepix_core.search.space import Space
@@ -57,7 +57,7 @@ class Worker:
         except OnepixError as error:
             return Skipped(subject.name, str(error))
         return [
-            self._clean(subject.name, digest(data), model, model.clean_logits(model.fit(picture)), true_class)
+            self._clean(subject.name, digest(data), model, model.fit(picture), true_class)
             for model, true_class in zip(self.models.values(), given, strict=True)
         ]
 
@@ -94,8 +94,9 @@ class Worker:
         )
         return row, png_bytes(result.image)
 
-    def _clean(self, image: str, file_digest: str, model: Classifier, logits: Floats, given: int | None) -> Clean:
-        true_class = int(logits[: model.alarm_class].argmax()) if given is None else given
+    def _clean(self, image: str, file_digest: str, model: Classifier, pixels: Pixels, given: int | None) -> Clean:
+        logits = model.clean_logits(pixels)
+        true_class = int(undefended_logits(model, pixels, logits).argmax()) if given is None else given
         lead = -float(Goal(true_class=true_class).margins(logits))
         is_target = self.target_of(model) == true_class
         return Clean(

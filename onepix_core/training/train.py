@@ -32,6 +32,10 @@ from onepix_core.writing import locked
 NORMALISATION = ([0.5, 0.5, 0.5], [0.25, 0.25, 0.25])
 
 
+class Diverged(OnepixError):
+    """The weights are no longer numbers."""
+
+
 @dataclass(frozen=True)
 class Training:
     """Everything that decides the weights."""
@@ -99,11 +103,13 @@ def train(training: Training, out: Path, *, device: str = "auto", on_progress: P
             recipe=training.recipe,
             seed=training.seed,
             device=device,
-            checkpoint=Checkpoint(checkpoint_path, digest),
+            checkpoint=Checkpoint(checkpoint_path, f"{digest} {training.recipe}"),
             on_progress=on_progress,
         )
         if training.recipe.half:
             body.half()
+        if not all(tensor.isfinite().all() for tensor in body.state_dict().values()):
+            raise Diverged("The training diverged; try another seed.")
         model = Classifier.from_module(body, input_size=training.side, labels=data.labels, mean=mean, std=std)
         card = Card(
             architecture=training.variant,

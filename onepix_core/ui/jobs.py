@@ -6,8 +6,9 @@ A job runs in a thread of its own, but only while it has one of the few seats. B
 
 import heapq
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
@@ -83,19 +84,24 @@ class Turn:
             self._wait()
         _share_the_cores(self.queue)
 
+    @contextmanager
+    def seat(self) -> Iterator[None]:
+        self.queue.join(self)
+        self._wait()
+        try:
+            _share_the_cores(self.queue)
+            yield
+        finally:
+            self.queue.leave()
+
     def start(self, work: Callable[[], T]) -> Future[T]:
         """A daemon thread, unlike an executor's, does not keep the server alive after Ctrl-C."""
         future: Future[T] = Future()
 
         def run() -> None:
-            self._wait()
-            try:
-                _share_the_cores(self.queue)
+            with self.seat():
                 settle(future, work)
-            finally:
-                self.queue.leave()
 
-        self.queue.join(self)
         Thread(target=run, daemon=True, name="onepix-job").start()
         return future
 

@@ -74,6 +74,8 @@ def _load(name: str, load: Load) -> "Classifier":
 
     if name in OFFERED:
         return OFFERED[name]
+    load.megabytes = COPIES * MODELS[name].download_mb if name in MODELS else 0
+    _make_room(name)
     model = _in_use[name] = _in_use.get(name) or load_model(name, on_progress=note)
     load.megabytes = COPIES * sum(weight.nbytes for weight in model.network.parameters()) / 1e6 if model.network else 0
     _make_room(name)
@@ -84,5 +86,5 @@ def _make_room(newest: str) -> None:
     """The models that were used longest ago go first."""
     with _lock:
         for name in [name for name, load in _loads.items() if load.megabytes and name not in (newest, DEFAULT_MODEL)]:
-            if sum(load.megabytes for load in _loads.values()) > MODEL_MEGABYTES():
+            if _loads[name].future.done() and sum(load.megabytes for load in _loads.values()) > MODEL_MEGABYTES():
                 del _loads[name]

@@ -1,7 +1,8 @@
 """What every page has: its settings, style and navigation."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -13,6 +14,7 @@ from streamlit.delta_generator import DeltaGenerator
 from onepix_core.rates import Rate
 from onepix_core.ui import model_store
 from onepix_core.ui.controls import control, hiding_style
+from onepix_core.ui.jobs import Turn
 from onepix_core.ui.visitor import forget_after_leaving
 
 WEB = Path(__file__).parent / "web"
@@ -36,7 +38,7 @@ def set_up_page(title: str, question: str = "") -> None:
         with control("pages", horizontal=True, width="content", gap="xsmall"):
             for page, label in PAGES.items():
                 st.page_link(page, label=label)
-        st.markdown(question, width="stretch", text_alignment="right")
+        st.markdown("" if presenting else question, width="stretch", text_alignment="right")
         help = "Hides the controls and enlarges the text, for a room."
         st.toggle("Present", key="presenting", persist_state="session", help=help)
     model_store.warm_up()
@@ -84,10 +86,14 @@ def rate_bar(rate: Rate) -> str:
     return f'<div class="rate">{band}<u style="width: {rate.share:.2%}"></u></div>'
 
 
-def progress_in(slot: DeltaGenerator, title: str) -> Callable[[int, int], None]:
-    """Work that reports here also ends at the visitor's next click, which Streamlit raises from the call."""
+@contextmanager
+def progress_in(slot: DeltaGenerator, title: str) -> Iterator[Callable[[int, int], None]]:
+    """Work that reports here takes turns with others', and ends at the visitor's next click, which the call raises."""
+    turn = Turn()
 
     def advance(done: int, total: int) -> None:
         slot.progress(done / total, f"Working out: {title}")
+        turn.pause(has_shown=False)
 
-    return advance
+    with turn.seat():
+        yield advance

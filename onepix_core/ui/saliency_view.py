@@ -40,8 +40,8 @@ def show_saliency(run: Run, model: "Classifier") -> None:
     slot = maps_column.empty()
 
     def draw() -> list[str]:
-        images, advance = np.stack([result.original, result.image]), progress_in(slot, METHODS[method].title)
-        maps = saliency(model, images, result.goal.true_class, method, advance)
+        with progress_in(slot, METHODS[method].title) as advance:
+            maps = saliency(model, np.stack([result.original, result.image]), result.goal.true_class, method, advance)
         return [png_uri(picture) for picture in before_after_change(maps, result.original)]
 
     try:

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from onepix_core.errors import unknown
-from onepix_core.hosting import MAX_TRIES
+from onepix_core.hosting import HOST, MAX_TRIES
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, OFFERED, built_in_name
 from onepix_core.search.examples import Example, examples
 from onepix_core.search.links import TRACKING, link_query, read_link
@@ -15,7 +15,7 @@ from onepix_core.ui.attack_settings import MAX_PIXELS, MAX_SECONDS, MAX_SEED, MA
 from onepix_core.ui.choice import use_example
 from onepix_core.ui.controls import CONTROLS
 from onepix_core.ui.runs import Run
-from onepix_core.ui.visitor import is_host
+from onepix_core.ui.visitor import on_loopback
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
@@ -75,7 +75,9 @@ def finish_link(model: "Classifier | None") -> list[str]:
 def show_link(run: Run) -> None:
     result = run.result
     hide = st.multiselect("For a class: controls to hide", CONTROLS, format_func=CONTROLS.__getitem__, key="to_hide")
-    address = urlsplit(st.context.url or "")._replace(query="", fragment="").geturl()
+    here = urlsplit(st.context.url or "")
+    place = f"{HOST.address}:{here.port or 80}" if HOST.address and on_loopback() else here.netloc
+    address = here._replace(netloc=place, query="", fragment="").geturl()
     st.code(
         f"{address}?{link_query(result.model, run.sample, result.settings, result.goal.target, hide)}",
         None,
@@ -87,5 +89,5 @@ def show_link(run: Run) -> None:
         st.caption("This run was cut short, so the link’s run may end differently.")
     else:
         st.caption("Opening it repeats this run exactly.")
-    if is_host():
+    if on_loopback() and not HOST.address:
         st.caption("This address works on this computer only. For others, start with `onepix app --host 0.0.0.0`.")

@@ -1,7 +1,6 @@
 """Who is at the browser, and what becomes of their things when they go."""
 
 import asyncio
-import gc
 from contextlib import suppress
 from typing import Protocol
 from urllib.parse import urlsplit
@@ -13,7 +12,8 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from onepix_core.hosting import HOST, KEEP_SECONDS, LOOPBACK
 
 PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip")
-_farewells: dict[str, asyncio.TimerHandle] = {}
+LOOKS = 60
+_watched: set[str] = set()
 
 
 class Cancellable(Protocol):
@@ -22,14 +22,14 @@ class Cancellable(Protocol):
 
 def is_host() -> bool:
     """Whether this is the person who started the app, at their own computer."""
-    return HOST.private and _on_loopback() and not any(header in st.context.headers for header in PROXY_HEADERS)
+    return HOST.private and on_loopback() and not any(header in st.context.headers for header in PROXY_HEADERS)
 
 
 def camera_allowed() -> bool:
-    return _on_loopback() or urlsplit(st.context.url or "").scheme == "https"
+    return on_loopback() or urlsplit(st.context.url or "").scheme == "https"
 
 
-def _on_loopback() -> bool:
+def on_loopback() -> bool:
     return urlsplit(st.context.url or "").hostname in LOOPBACK
 
 
@@ -40,20 +40,23 @@ def until_the_tab_closes(identity: object, _work: Cancellable) -> Cancellable:
 
 
 def _forget_later(session: str) -> None:
-    """Streamlit itself drops a lost session only when another one comes or goes."""
+    """Streamlit itself drops a lost session only when another one comes or goes, and tells of no return."""
 
-    def forget() -> None:
-        del _farewells[session]
-        if not runtime.get_instance().is_active_session(session):
+    def look(absences: int) -> None:
+        if absences < LOOKS:
+            absences = 0 if runtime.get_instance().is_active_session(session) else absences + 1
+            loop.call_later(KEEP_SECONDS() / LOOKS, look, absences)
+        elif runtime.get_instance().is_active_session(session):
+            look(0)
+        else:
+            _watched.remove(session)
             runtime.get_instance().close_session(session)
-            if not _farewells:
-                gc.collect()
 
     with suppress(RuntimeError):  # outside the server's loop, the session is being closed already
         loop = asyncio.get_running_loop()
-        if session in _farewells:
-            _farewells[session].cancel()
-        _farewells[session] = loop.call_later(KEEP_SECONDS(), forget)
+        if session not in _watched:
+            _watched.add(session)
+            loop.call_soon(look, 0)
 
 
 @st.cache_resource(scope="session", on_release=_forget_later, show_spinner=False)

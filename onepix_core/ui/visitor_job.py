@@ -43,4 +43,8 @@ class VisitorJob:
     def cancel(self) -> None:
         self.turn.stop.set()
         self.future.cancel()
+
+    def stop(self) -> None:
+        """Cancel, and give the work a moment to hand in what it has."""
+        self.cancel()
         wait([self.future], QUICK_SECONDS)

@@ -58,12 +58,11 @@ class Bench:
             if other := [name for name, value in self.setup if value != getattr(lab.setup, name)]:
                 differs = "images or models" if other[0] == "digest" else other[0]
                 raise OnepixError(f"'{self.out}' holds a lab with other {differs}; choose another --out.")
-            if entry:
-                entries = list({(each.name, each.seed): each for each in (*lab.entries, entry)}.values())
-                if self.setup.kind == "variants":
-                    entries.sort(key=lambda each: (list(VARIANTS).index(each.name), each.seed))
-                claims = judge_claims(entries) if self.setup.kind == "variants" else []
-                lab = lab.model_copy(update={"entries": entries, "claims": claims})
+            entries = list({(each.name, each.seed): each for each in (*lab.entries, entry) if each}.values())
+            if self.setup.kind == "variants":
+                entries.sort(key=lambda each: (list(VARIANTS).index(each.name), each.seed))
+            claims = judge_claims(entries) if self.setup.kind == "variants" else []
+            lab = lab.model_copy(update={"entries": entries, "claims": claims})
             write_whole(path, lab.model_dump_json().encode())
         return lab
 

@@ -21,6 +21,8 @@ from onepix_core.studies.lab.trials import PIXEL, SQUARES
 from onepix_core.studies.statistics import Comparison, chance, corrected, paired
 
 WITHIN_CHANCE, IN_PART = "Within chance", "Holds in part"
+ONE_RUN = ", but from one training each"
+SLICED = "Below 224 px a pretrained variant starts from its source’s first channels only, which is a weaker test."
 CLAIMS = (
     ("Pretraining lowers robustness.", ("alexnet-pretrained", "resnet18-pretrained"), 1),
     ("Training on noisy images raises robustness.", ("alexnet-noise",), -1),
@@ -48,6 +50,8 @@ def judge_claims(entries: Sequence[Entry]) -> list[Finding]:
             found = [_compare(runs, name, edits, measure) for name, edits in cases]
             comparisons = corrected([comparison for comparison, _ in found])
             verdicts[measure] = _verdict([comparison.sign * direction for comparison in comparisons])
+            if verdicts[measure] in (HOLDS, FAILS, IN_PART) and all(len(each) < 2 for each in runs.values()):
+                verdicts[measure] += ONE_RUN
             evidence += [
                 f"{VARIANTS[name].title}, {edits}, by {measure}: {words} ({chance(comparison.p)})."
                 for (name, edits), (_, words), comparison in zip(cases, found, comparisons, strict=True)
@@ -55,6 +59,7 @@ def judge_claims(entries: Sequence[Entry]) -> list[Finding]:
         for name in (name for name in names if name not in tested):
             absent = VARIANTS[name].family if runs[name] else name
             evidence.append(f"Not tested on {VARIANTS[absent].title}. {problems.get(absent, 'It is not in this lab.')}")
+        evidence += [SLICED for name in tested if VARIANTS[name].starts_from]
         findings.append(Finding(text=text, verdicts=verdicts, evidence=list(dict.fromkeys(evidence))))
     return findings
 

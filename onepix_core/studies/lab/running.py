@@ -5,7 +5,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from onepix_core.defences.defend import defend
+from onepix_core.defences.defend import MOST_CLEAN, defend
 from onepix_core.errors import OnepixError
 from onepix_core.images.datasets import DataSet
 from onepix_core.models.classifier import Classifier
@@ -16,7 +16,10 @@ from onepix_core.studies.lab import trials
 from onepix_core.studies.lab.bench import Bench, Measured, Progress, digest
 from onepix_core.studies.lab.results import Entry, Lab, Replay, Setup, model_folder
 from onepix_core.studies.replay import replay
-from onepix_core.training.train import Training, train
+from onepix_core.training.train import Diverged, Training, train
+
+MILD_REACH = 96
+"""Without a censor, whose threshold the attacker would use."""
 
 
 def run_variants(
@@ -56,7 +59,11 @@ def run_variants(
             bench.keep(Entry(name=name, seed=seed, accuracy=Rate(0, 0), problem=problem))
             continue
         folder = model_folder(out, name, seed)
-        train(training, folder, device=device, on_progress=partial(on_progress, f"Training {folder.name}"))
+        try:
+            train(training, folder, device=device, on_progress=partial(on_progress, f"Training {folder.name}"))
+        except Diverged as error:
+            bench.keep(Entry(name=name, seed=seed, accuracy=Rate(0, 0), problem=f"It failed to learn. {error}"))
+            continue
         bench.keep(bench.measure(load_model(folder), trials.for_variants(budget), name, seed).entry)
     return bench.keep()
 
@@ -86,7 +93,10 @@ def run_defences(
     for model in models:
         if (model.labels, model.input_size) != (test.labels, plain.input_size):
             raise OnepixError(f"{model.name} must have the classes of '{data.name}', and the first model's input size.")
-    defended = [defend(plain, name) for name in defences]
+    clean = data.split("train", plain.fit, partial(on_progress, "Reading the images")).images
+    clean = clean[:: 1 + len(clean) // (MOST_CLEAN + 1)]
+    defended = [defend(plain, name, clean=clean) for name in defences]
+    reach = next((model.guard.unnoticed for model in defended if model.guard and model.guard.suspects), MILD_REACH)
     setup = Setup(
         kind="defences",
         data=data.name,
@@ -96,7 +106,7 @@ def run_defences(
         budget=budget,
         digest=digest(test.images, test.classes, plain.predict(test.images[:images]).argmax(axis=1)),
     )
-    bench, usual = Bench(out, setup, test, workers, device, on_progress), trials.for_defences(budget)
+    bench, usual = Bench(out, setup, test, workers, device, on_progress), trials.for_defences(budget, reach)
     thorough = usual + trials.thorough(budget, test.images[0, ..., 0].size)
     before = bench.measure(plain, thorough, plain.name)
     bench.keep(before.entry)

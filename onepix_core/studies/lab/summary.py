@@ -9,7 +9,7 @@ from onepix_core.models.variants import VARIANTS
 from onepix_core.rates import Rate
 from onepix_core.search.space import EditSetting
 from onepix_core.studies.lab.results import Entry, Lab, fooled, mean_rate
-from onepix_core.studies.lab.trials import THOROUGH
+from onepix_core.studies.lab.trials import PIXEL, THOROUGH
 
 
 def entry_title(name: str) -> str:
@@ -52,6 +52,17 @@ class Line:
         """The mean final fitness, a success counting as 1."""
         margins = (margin for run in self.runs for margin in run.margins(edits, self._usual_attackers).values())
         return fmean(math.exp(min(margin, 0)) for margin in margins)
+
+    @property
+    def further_rates(self) -> dict[str, Rate]:
+        """Those that only some models have."""
+        rates = {"fooled by the exhaustive map or the long de": fooled(self.runs, PIXEL, THOROUGH)}
+        for replay in self.runs[0].replays:
+            if replay.edits == PIXEL:
+                rates[f"fooled by {replay.attacker}’s old one-pixel attacks"] = replay.fooled
+                rates[f"flagged of {replay.attacker}’s old one-pixel attacks"] = replay.flagged or Rate(0, 0)
+        rates["false alarms"] = self.runs[0].false_alarms or Rate(0, 0)
+        return {title: rate for title, rate in rates.items() if rate.total}
 
     @property
     def _usual_attackers(self) -> set[str]:

@@ -6,11 +6,10 @@ from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
 from onepix_core.search.space import CORNER_COLOURS, EditSetting
 
-PIXEL, PAIR, THREE, SQUARES = EditSetting(1, 1), EditSetting(2, 1), EditSetting(3, 1), EditSetting(3, 2)
+PIXEL, THREE, SQUARES = EditSetting(1, 1), EditSetting(3, 1), EditSetting(3, 2)
 HOTSPOT, DE, MILD, NEIGHBOURS = "hotspot", "de", "hotspot, mild colours", "hotspot, neighbours"
 EXHAUSTIVE, LONG_DE = "every pixel in 8 colours", "de, four times the tries"
 THOROUGH = (EXHAUSTIVE, LONG_DE)
-MILD_REACH = 90
 EXHAUSTIVE_UP_TO = 32 * 32
 
 
@@ -25,13 +24,13 @@ def for_variants(budget: int) -> list[Trial]:
     return [Trial(HOTSPOT, _hotspot(), edits, budget) for edits in (PIXEL, SQUARES)]
 
 
-def for_defences(budget: int) -> list[Trial]:
+def for_defences(budget: int, reach: int) -> list[Trial]:
     """Every model meets the same attackers, so hotspot's disguise is stated and not left to adapt."""
     usual = {HOTSPOT: _hotspot(run=1), DE: make_optimizer(DE)}
     return [
         *(Trial(*attacker, edits, budget) for edits in (PIXEL, THREE, SQUARES) for attacker in usual.items()),
-        Trial(MILD, _hotspot(reach=MILD_REACH), PIXEL, budget),
-        Trial(NEIGHBOURS, _hotspot(run=2), PAIR, budget),
+        Trial(MILD, _hotspot(reach=reach), PIXEL, budget),
+        *(Trial(NEIGHBOURS, _hotspot(run=3), edits, budget) for edits in (THREE, SQUARES)),
     ]
 
 

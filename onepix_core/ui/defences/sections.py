@@ -50,8 +50,11 @@ def show_replays(lines: Sequence[Line], edits: EditSetting) -> None:
         f"The attacks with {edits} that hotspot found for the plain model, against a new search through each defence."
     )
     show_table(
-        ["Images fooled", "Old attacks, replayed", "New search"],
-        [[line.title, replay.fooled, line.fooled(edits)] for line, replay in found],
+        ["Images fooled", "Old attacks, replayed", "The same search, run again", "Any attacker who knows"],
+        [
+            [line.title, replay.fooled, fooled(line.runs, edits, [HOTSPOT]), line.fooled(edits)]
+            for line, replay in found
+        ],
     )
     for line, replay in found:
         if replay.flagged:

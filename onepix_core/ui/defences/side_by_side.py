@@ -1,5 +1,6 @@
 """The same attack on the plain and the defended model, live."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -9,7 +10,7 @@ from onepix_core.errors import OnepixError
 from onepix_core.hosting import HOST
 from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.table import OPTIMIZERS
-from onepix_core.search.history import still_frame
+from onepix_core.search.history import Frame, still_frame
 from onepix_core.search.verdict import outcome
 from onepix_core.studies.lab.duel import Duel
 from onepix_core.studies.names import PALETTE, model_title
@@ -49,9 +50,11 @@ def show_side_by_side() -> None:
             st.error(as_text(error))
             return
     race = Race({model_title(name): Lane(optimizer), _title(defence): Lane(optimizer, defended)})
+    goal = choice.scene.goal.model_copy(update={"alarm": defended.alarm_class})
+    describe = partial(_describe, still_frame(goal, defended.clean_logits(choice.scene.original)))
     with right:
-        fresh = Heat(race, choice.scene, (name, defence, picture.key))
-        show_heat("duel", fresh, choice, options, _describe, pressed=pressed, messages=messages)
+        fresh = Heat(race, choice.scene, (name, defence, picture.key), describe)
+        show_heat("duel", fresh, choice, options, pressed=pressed, messages=messages)
         st.caption(
             as_text(
                 defended.guard.description
@@ -97,14 +100,10 @@ def _defended(model: "Classifier", defence: str) -> "Classifier":
     return defend(model, defence) if defence in DEFENCES else wait_for_model(defence)
 
 
-def _describe(heat: Heat, over: bool) -> dict[str, Any]:
-    from onepix_core.search.attack import choose_goal
-
+def _describe(defended_still: Frame, heat: Heat, over: bool) -> dict[str, Any]:
     scene, ((plain_title, plain), (title, defended)) = heat.scene, heat.race.lanes.items()
     assert defended.model
     model, still = defended.model, still_frame(scene.goal, scene.before)
-    clean = model.clean_logits(scene.original)
-    defended_still = still_frame(choose_goal(model, clean, scene.goal.true_class, None), clean)
     replay = lane_view(
         Lane(""), defended_still, model.labels, title="Attack 1, replayed on 2", colour=PALETTE[5], uncharted=True
     )

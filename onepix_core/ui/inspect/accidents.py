@@ -8,6 +8,7 @@ from onepix_core.arrays import Pixels
 from onepix_core.explain.accidents import ACCIDENTS, accident_rate
 from onepix_core.images.encoding import png_uri
 from onepix_core.models.classifier import Classifier
+from onepix_core.rates import Rate
 from onepix_core.search.verdict import count
 from onepix_core.ui.page import progress_in, rate_bar
 from onepix_core.ui.runs import Run
@@ -41,13 +42,14 @@ def show(run: Run, model: Classifier) -> None:
             key=f"{kind} {run.key}",
             persist_state="session",
         )
+
+    def measure(kind: str) -> tuple[Rate, Pixels]:
+        with progress_in(slots[kind], ACCIDENTS[kind].title) as advance:
+            return accident_rate(model, result.original, kind, strengths[kind], on_progress=advance)
+
     rates = []
     for kind, accident in ACCIDENTS.items():
-        advance = progress_in(slots[kind], accident.title)
-        rate, example = run.view(
-            (kind, strengths[kind]),
-            partial(accident_rate, model, result.original, kind, strengths[kind], on_progress=advance),
-        )
+        rate, example = run.view((kind, strengths[kind]), partial(measure, kind))
         finding = (
             f"<b>{rate.counted} changed the answer</b>{rate_bar(rate)}"
             f"<small>{rate.share:.1%}; 95% interval {rate.interval[0]:.1%} to {rate.interval[1]:.1%}</small>"

@@ -110,7 +110,8 @@ def _show_duel(result: Result, model: Classifier, easel: _Easel) -> None:
         )
         slot = st.container(width="stretch").empty()
     if pressed:
-        easel.duel = _duel(result, model, easel.painting, name, progress_in(slot, OPTIMIZERS[name].title))
+        with progress_in(slot, OPTIMIZERS[name].title) as advance:
+            easel.duel = _duel(result, model, easel.painting, name, advance)
     slot.markdown(as_text(easel.duel or "Make some tries, then see how an optimizer does with as many pixels."))
 
 

@@ -15,6 +15,7 @@ from onepix_core.scoring.edits import paint
 from onepix_core.search.goal import Goal
 from onepix_core.search.space import CORNER_COLOURS
 from onepix_core.ui.inspect.paint import answer_view
+from onepix_core.ui.jobs import Turn
 from onepix_core.ui.page import web_component
 from onepix_core.ui.runs import Run
 
@@ -47,7 +48,8 @@ def show(run: Run, model: Classifier) -> None:
 
 def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> None:
     if state.running:
-        state.search.advance(SLICE_SECONDS)
+        with Turn(served=True).seat():
+            state.search.advance(SLICE_SECONDS)
     if state.running != was_running:
         st.rerun()  # starts or ends the timer
     found = state.search.map

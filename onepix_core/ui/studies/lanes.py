@@ -25,12 +25,10 @@ class Heat:
     race: Race
     scene: Scene
     selection: Hashable
+    describe: Callable[["Heat", bool], dict[str, Any]]
+    """Its lanes and words, given whether it is over."""
     job: VisitorJob | None = None
     """None before it is started."""
-
-
-Describe = Callable[[Heat, bool], dict[str, Any]]
-"""The lanes and the words of a heat, given whether it is over."""
 
 
 def show_heat(
@@ -38,7 +36,6 @@ def show_heat(
     fresh: Heat,
     choice: Choice,
     options: dict[str, Any],
-    describe: Describe,
     *,
     pressed: bool,
     messages: DeltaGenerator,
@@ -54,18 +51,18 @@ def show_heat(
     running = bool(heat and heat.job and heat.job.running)
     if not heat or not heat.job or heat.job.problem or (heat.selection != fresh.selection and not running):
         heat = fresh
-    st.fragment(_show_stage, run_every=poll_seconds() if running else None)(heat, describe, running)
+    st.fragment(_show_stage, run_every=poll_seconds() if running else None)(heat, running)
 
 
 def _start(fresh: Heat, choice: Choice, options: dict[str, Any]) -> Heat:
     def run(turn: Turn) -> None:
         fresh.race.pause = turn.pause
-        fresh.race.run(choice.model, fresh.scene.original, turn.stop, label=choice.label, **options)
+        fresh.race.run(choice.model, fresh.scene.original, turn.stop, label=fresh.scene.goal.true_class, **options)
 
     return replace(fresh, scene=replace(fresh.scene, size=options["size"]), job=VisitorJob.start(run))
 
 
-def _show_stage(heat: Heat, describe: Describe, was_running: bool) -> None:
+def _show_stage(heat: Heat, was_running: bool) -> None:
     job, clock = heat.job, heat.race.clock
     if job and was_running and not job.running:
         st.rerun()
@@ -79,10 +76,10 @@ def _show_stage(heat: Heat, describe: Describe, was_running: bool) -> None:
         "image": heat.scene.image_uri,
         "size": heat.scene.size,
         "ticks": [*ticks[:: 1 + len(ticks) // MAX_TICKS], clock],
-    } | describe(heat, over)
+    } | heat.describe(heat, over)
     if job and was_running and not job.turn.seated.is_set():
         data["note"] = WAITING
-    _component(key="race", data=data, on_stop_change=job.cancel if job else None)
+    _component(key="race", data=data, on_stop_change=job.stop if job else None)
 
 
 def lane_view(lane: Lane, still: Frame, labels: tuple[str, ...], **look: Any) -> dict[str, Any]:

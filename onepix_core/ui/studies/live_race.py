@@ -41,8 +41,8 @@ def show_live_race() -> None:
     if choice:
         race = Race({racer: Lane(contestants()[racer]) for racer in racers})
         with right:
-            fresh = Heat(race, choice.scene, (name, picture.key))
-            show_heat("heat", fresh, choice, options, _describe, pressed=pressed, messages=messages)
+            fresh = Heat(race, choice.scene, (name, picture.key), _describe)
+            show_heat("heat", fresh, choice, options, pressed=pressed, messages=messages)
 
 
 def _describe(heat: Heat, over: bool) -> dict[str, Any]:

@@ -96,7 +96,7 @@ def _own_study(kind: Kind) -> Study | None:
     request = _ask(kind, disabled=running)
     with st.container(horizontal=True, vertical_alignment="center"):
         if own and own.job and running:
-            st.button("Stop the study", on_click=own.job.cancel)
+            st.button("Stop the study", on_click=own.job.stop)
         elif own and own.request == request and not own.job:
             if st.button("Start the study", type="primary"):
                 own.job = VisitorJob.start(own.run)
@@ -181,7 +181,7 @@ def _prepare(request: dict[str, Any]) -> _OwnStudy:
         images = saved.cifar_images(request["images"])
     else:
         images = saved.gallery_images(request["images"], labelled=names[0] in MODELS)
-    with st.spinner("Timing a few tries…"):
+    with st.spinner("Timing a few tries…"), Turn().seat():
         seconds = estimate.longest_seconds(plan, models, load_image(images.subjects[0].path), len(images.subjects))
     return _OwnStudy(request, plan, models, images, seconds)
 
