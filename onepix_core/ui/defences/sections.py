@@ -47,7 +47,7 @@ def show_replays(lines: Sequence[Line], edits: EditSetting) -> None:
         return
     st.subheader("Why replaying old attacks flatters", anchor=False)
     st.caption(
-        f"The attacks with {edits} that hotspot found for the plain model, against a new search through each defence."
+        f"The attacks with {edits} that hotspot found for the plain model, against searches through each defence."
     )
     show_table(
         ["Images fooled", "Old attacks, replayed", "The same search, run again", "Any attacker who knows"],
