@@ -63,6 +63,6 @@ def prepare_output(path: Path | None, suffixes: tuple[str, ...], source: Path) -
         return
     if path.suffix.lower() not in suffixes or path.is_dir():
         raise OnepixError(f"'{path}' must be a file that ends in {' or '.join(suffixes)}.")
-    if path.exists() and path.samefile(source):
+    if path.exists() and source.exists() and path.samefile(source):
         raise OnepixError(f"'{path}' is the input; choose another name, so that it is not lost.")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ import typer
 from onepix_core.cli.app import app
 from onepix_core.cli.attack import attack
 from onepix_core.cli.audit import audit
+from onepix_core.cli.colour import colour
 from onepix_core.cli.explain import explain
 from onepix_core.cli.lab import lab
 from onepix_core.cli.map import weak_spot_map
@@ -20,6 +21,7 @@ for command in (app, attack, predict, explain, audit, models, train):
     commands.command()(command)
 commands.command("map")(weak_spot_map)
 commands.add_typer(lab, name="lab")
+commands.add_typer(colour, name="colour")
 
 
 @commands.callback(invoke_without_command=True)

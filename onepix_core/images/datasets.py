@@ -47,7 +47,7 @@ class DataSet:
         elif attribute or (not folder.is_dir() and "celeba" in self.name.lower()):
             raise OnepixError(f"'{data}' does not hold CelebA. {celeba.HOW_TO_GET}")
         elif data != CIFAR10 or folder.is_dir():
-            self._files, self._labels = _class_folders(folder)
+            self._files, self._labels = class_folders(folder)
         if self._files:
             if not self._files["test"]:
                 self._files = _hold_out(self._files["train"])
@@ -74,7 +74,7 @@ class DataSet:
         return self._loaded[split, fit]
 
 
-def _class_folders(folder: Path) -> tuple[dict[str, list[Subject]], tuple[str, ...]]:
+def class_folders(folder: Path) -> tuple[dict[str, list[Subject]], tuple[str, ...]]:
     """CLASS/IMAGE, or that layout under `train` and one of TEST_FOLDERS."""
     subfolders = {path.name.lower(): path for path in folder.glob("*/")}
     training = _labelled(subfolders.get("train", folder))

@@ -2,10 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file
+from torch import nn
 
 from onepix_core.errors import OnepixError, unknown
 from onepix_core.models import own
@@ -15,6 +16,8 @@ from onepix_core.models.download import Progress
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX, built_in_name
 from onepix_core.models.variants import VARIANTS
 from onepix_core.paths import ASSETS
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
 def load_model(
@@ -53,10 +56,15 @@ def _load_pretrained(source: str, weights: str, name: str, on_progress: Progress
 def _load_folder(folder: Path, name: str) -> Classifier:
     card = Card.read(folder)
     body = VARIANTS[card.architecture].build(1 if card.one_logit else len(card.labels), card.input_size)
+    load_weights(body, folder)
+    return Classifier.from_module(
+        body, input_size=card.input_size, labels=card.labels, mean=card.mean, std=card.std, name=name
+    )
+
+
+def load_weights(body: Module, folder: Path) -> Module:
     try:
         body.load_state_dict(load_file(folder / WEIGHTS_FILE))
     except (OSError, SafetensorError, RuntimeError) as error:
         raise OnepixError(f"'{folder / WEIGHTS_FILE}' is missing, damaged or does not fit its card.") from error
-    return Classifier.from_module(
-        body, input_size=card.input_size, labels=card.labels, mean=card.mean, std=card.std, name=name
-    )
+    return body

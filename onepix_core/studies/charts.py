@@ -7,6 +7,7 @@ from html import escape
 
 import plotly.graph_objects as go
 
+from onepix_core.charting import blank_figure
 from onepix_core.studies.names import model_title
 from onepix_core.studies.statistics import Cost, by_image, grouped, relative_confidence, success_curve
 from onepix_core.studies.study import Row, Study
@@ -97,21 +98,6 @@ def margin_chart(study: Study, rows: Sequence[Row]) -> go.Figure:
             hovertemplate="%{text}",
         )
     return _with_line_at_one(figure)
-
-
-def blank_figure(across: dict[str, str], up: dict[str, str]) -> go.Figure:
-    def axis(options: dict[str, str]) -> dict[str, object]:
-        decades = {"dtick": 1, "tickformat": ",~g"} if options.get("type") == "log" else {}
-        return {"automargin": True, **decades, **options}
-
-    layout = {
-        "xaxis": axis(across),
-        "yaxis": axis(up),
-        "height": 360,
-        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
-        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"},
-    }
-    return go.Figure(layout=layout)
 
 
 def _bar_look(colour: str, index: int) -> dict[str, object]:

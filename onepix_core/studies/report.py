@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from onepix_core.charting import as_offline_html
 from onepix_core.images.encoding import png_uri
 from onepix_core.images.reading import load_image
 from onepix_core.models.classifier import Classifier
@@ -44,12 +45,7 @@ def report_html(study: Study, worker: Worker, paths: Mapping[str, Path], strays:
         ],
         defences=before_and_after(found, worker, paths),
         comparisons=ranking(groups)[1],
-        charts=[
-            figure.update_layout(template="simple_white", width=700).to_html(
-                {"staticPlot": True}, include_plotlyjs=not index, full_html=False, div_id=f"chart-{index}"
-            )
-            for index, figure in enumerate(figures)
-        ],
+        charts=as_offline_html(figures),
         preprocessing={name: _preprocessing(model) for name, model in models.items()},
         classes={name: model.labels for name, model in models.items()},
         not_attacked=[clean for clean in study.header.clean if clean.status != "right"],

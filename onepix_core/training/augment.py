@@ -1,4 +1,4 @@
-"""Random shifts, mirrors and cut-outs, for a whole batch at once."""
+"""Random shifts, mirrors, cut-outs and zooms, for a whole batch at once."""
 
 import numpy as np
 
@@ -22,3 +22,13 @@ def augment(images: Pixels, rng: np.random.Generator, *, cutout: bool) -> Pixels
     for image, (y, x) in zip(moved, centres, strict=True):
         image[max(0, y - half) : y + half, max(0, x - half) : x + half] = 128
     return moved
+
+
+def zoom(images: Pixels, rng: np.random.Generator, least: float) -> Pixels:
+    """Stretches a random part of each image, of at least this share of each side, to the whole."""
+    count, places = len(images), []
+    for side in images.shape[1:3]:
+        share = rng.uniform(least, 1, (count, 1))
+        places.append((rng.uniform(0, (1 - share) * side) + share * np.arange(side)).astype(int))
+    zoomed: Pixels = images[np.arange(count)[:, None, None], places[0][:, :, None], places[1][:, None, :]]
+    return zoomed

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional
 
@@ -15,14 +14,14 @@ from onepix_core.arrays import Ints
 from onepix_core.errors import OnepixError
 from onepix_core.images.datasets import DataSet, LabelledImages
 from onepix_core.images.fitting import Fit
-from onepix_core.models.card import CARD_FILE, WEIGHTS_FILE, Card
+from onepix_core.models.card import CARD_FILE, Card
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.loading import load_model
 from onepix_core.models.outputs import OutputReader
 from onepix_core.models.variants import INPUT_SIZES, Variant, find_variant
 from onepix_core.scoring.devices import choose_device
 from onepix_core.training.augment import augment
-from onepix_core.training.checkpoint import Checkpoint
+from onepix_core.training.checkpoint import CHECKPOINT_FILE, Checkpoint, refuse_if_taken, save_weights
 from onepix_core.training.descent import Loss, Progress, Scores, descend
 from onepix_core.training.noise import with_pixels, with_squares
 from onepix_core.training.recipes import Recipe, recipe_for
@@ -83,9 +82,8 @@ def train(training: Training, out: Path, *, device: str = "auto", on_progress: P
     variant, device = find_variant(training.variant), choose_device(device)
     if (out / CARD_FILE).exists() and (card := Card.read(out)).recipe == training.digest():
         return card
-    checkpoint_path = out / "checkpoint.safetensors"
-    if (out / CARD_FILE).exists() or ((out / WEIGHTS_FILE).exists() and not checkpoint_path.exists()):
-        raise OnepixError(f"'{out}' already holds a model with other data or settings; choose another --out.")
+    refuse_if_taken(out, CARD_FILE)
+    checkpoint_path = out / CHECKPOINT_FILE
     source = load_model(variant.starts_from) if variant.starts_from else None
     data, test = training.split("train", on_progress), training.split("test", on_progress)
     mean, std = (source and source.normalisation) or NORMALISATION
@@ -125,7 +123,7 @@ def train(training: Training, out: Path, *, device: str = "auto", on_progress: P
             accuracy=float(np.mean(model.predict(test.images).argmax(axis=1) == test.classes)),
             recipe=digest,
         )
-        save_file({key: tensor.contiguous() for key, tensor in body.state_dict().items()}, out / WEIGHTS_FILE)
+        save_weights(body, out)
         card.write(out)
         checkpoint_path.unlink()
     return card

@@ -8,9 +8,7 @@ import streamlit as st
 from onepix_core.errors import OnepixError
 from onepix_core.optimizers.table import make_optimizer
 from onepix_core.search.examples import examples
-from onepix_core.search.stronger import stronger
 from onepix_core.search.verdict import ATTACKER_NOTE
-from onepix_core.ui import player
 from onepix_core.ui.attack_settings import pick_main_settings, pick_more_settings
 from onepix_core.ui.choice import Choice, load_choice, pick_model_and_image, use_example
 from onepix_core.ui.controls import control
@@ -19,6 +17,7 @@ from onepix_core.ui.run_files import offer_files
 from onepix_core.ui.runs import Run, Runs, visitor_runs
 from onepix_core.ui.saliency_view import show_saliency
 from onepix_core.ui.sharing import finish_link
+from onepix_core.ui.stage import show_stage
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
@@ -71,29 +70,12 @@ def show_attack_page() -> None:
     keep_last = problem or not choice or (runs.last and runs.last.selection == selection)
     shown = runs.last if keep_last and not runs.active else None
     with stage:
-        st.fragment(_show_stage, run_every=player.poll_seconds() if runs.active else None)(
-            runs, shown, choice, bool(runs.active)
-        )
+        show_stage(runs, shown, choice.scene if choice else None)
     maps, files = below.columns([5, 1], gap="medium")
     with files, control("files"):
         offer_files(runs, shown, selection)
     with maps, control("saliency"):
         _show_why(shown, choice)
-
-
-def _show_stage(runs: Runs, shown: Run | None, choice: Choice | None, was_searching: bool) -> None:
-    run = runs.active
-    if (run and run.search.future.done()) or (was_searching and not run) or st.session_state.get("run_wanted"):
-        st.rerun()
-    if run:
-        payload = player.searching(run.key, run.scene, run.search.frames, waiting=not run.search.turn.seated.is_set())
-    elif shown:
-        payload = player.finished(shown.key, shown.scene, shown.result, shown.note)
-    elif choice:
-        payload = player.preview(choice.scene)
-    else:
-        return
-    player.show_player(payload, on_stop=runs.stop, on_stronger=lambda: _want_stronger(shown))
 
 
 def _show_why(shown: Run | None, choice: Choice | None) -> None:
@@ -121,11 +103,6 @@ def _start(runs: Runs, choice: Choice, options: dict[str, Any], selection: objec
     ) == (example.sample, make_optimizer(example.optimizer), example.pixels, example.size, None)
     run = Run(replace(choice.scene, goal=goal, size=options["size"]), selection, picked, choice.picture.sample)
     runs.start(run, choice.model, options | {"label": choice.label})
-
-
-def _want_stronger(shown: Run | None) -> None:
-    if shown and (offer := stronger(shown.result)):
-        st.session_state.update(offer._asdict(), run_wanted=True)
 
 
 def _known_classes(model: "Classifier") -> str:

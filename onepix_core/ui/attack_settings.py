@@ -27,19 +27,22 @@ def pick_main_settings() -> dict[str, Any]:
     return pick_edits_and_budget()
 
 
-def pick_edits_and_budget() -> dict[str, Any]:
+def pick_edits_and_budget(prefix: str = "") -> dict[str, Any]:
+    """A page with a `prefix` has values of its own."""
     with control("edits", horizontal=True, wrap=False):
         return {
-            "pixels": st.number_input("Pixels", 1, MAX_PIXELS, key="pixels", help="The most edits allowed.", **KEPT),
+            "pixels": st.number_input(
+                "Pixels", 1, MAX_PIXELS, key=f"{prefix}pixels", help="The most edits allowed.", **KEPT
+            ),
             "size": st.number_input(
-                "Size", 1, MAX_SIZE, key="size", help="Each edit is a square of this side.", **KEPT
+                "Size", 1, MAX_SIZE, key=f"{prefix}size", help="Each edit is a square of this side.", **KEPT
             ),
             "budget": st.number_input(
                 "Tries",
                 1,
                 MAX_TRIES(),
                 step=100,
-                key="budget",
+                key=f"{prefix}budget",
                 help=f"The most images shown to the model; up to {MAX_TRIES():,} here.",
                 **KEPT,
             ),

@@ -26,6 +26,7 @@ PAGES = {
     "pages/3_Race.py": "Race",
     "pages/4_Architectures.py": "Architectures",
     DEFENCES: "Defences",
+    "pages/6_Car_colour.py": "Car colour",
 }
 
 

@@ -112,6 +112,6 @@ class Runs:
         return None
 
 
-def visitor_runs() -> Runs:
-    runs: Runs = st.session_state.setdefault("runs", Runs())
+def visitor_runs(key: str = "runs") -> Runs:
+    runs: Runs = st.session_state.setdefault(key, Runs())
     return runs

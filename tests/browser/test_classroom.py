@@ -177,5 +177,5 @@ def test_the_defence_lab_runs_side_by_side_above_its_saved_results(page, server)
     for source in ("Variants on CIFAR-10", "Variants on CelebA"):
         pick(page, source)
         expect(page.locator(".claim")).to_have_count(5)
-        expect(page.locator(".layers")).to_have_count(13)
+        expect(page.locator(".diagram")).to_have_count(13)
         expect(page.locator(".maps img")).to_have_count(2)

@@ -5,9 +5,10 @@ from html import escape
 
 import plotly.graph_objects as go
 
+from onepix_core.charting import blank_figure
 from onepix_core.rates import Rate
 from onepix_core.search.space import EditSetting
-from onepix_core.studies.charts import FOOLED, HELD, MARKERS, blank_figure
+from onepix_core.studies.charts import FOOLED, HELD, MARKERS
 from onepix_core.studies.lab.summary import Line
 from onepix_core.studies.names import PALETTE
 

@@ -39,5 +39,5 @@ def diagram(name: str) -> str:
     )
     return (
         f'<div class="card"><b>{escape(entry_title(name))}</b>'
-        f'<div class="layers" aria-hidden="true">{boxes}</div><small>{words}</small></div>'
+        f'<div class="diagram" aria-hidden="true">{boxes}</div><small>{words}</small></div>'
     )

@@ -1,0 +1,31 @@
+"""What every chart starts from."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import plotly.graph_objects as go
+
+
+def blank_figure(across: dict[str, Any], up: dict[str, Any]) -> go.Figure:
+    def axis(options: dict[str, Any]) -> dict[str, object]:
+        decades = {"dtick": 1, "tickformat": ",~g"} if options.get("type") == "log" else {}
+        return {"automargin": True, **decades, **options}
+
+    layout = {
+        "xaxis": axis(across),
+        "yaxis": axis(up),
+        "height": 360,
+        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+    }
+    return go.Figure(layout=layout)
+
+
+def as_offline_html(figures: Iterable[go.Figure]) -> list[str]:
+    """For a report. The first brings Plotly's script with it."""
+    return [
+        figure.update_layout(template="simple_white", width=700).to_html(
+            {"staticPlot": True}, include_plotlyjs=not index, full_html=False, div_id=f"chart-{index}"
+        )
+        for index, figure in enumerate(figures)
+    ]

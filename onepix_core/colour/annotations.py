@@ -1,0 +1,96 @@
+"""The annotation file: for each car its box and its colour boxes. From a folder a name, the boxes are derived."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from onepix_core.arrays import Pixels
+from onepix_core.colour.patches import Box, find_patch, inside
+from onepix_core.errors import OnepixError
+from onepix_core.images.datasets import class_folders
+from onepix_core.images.reading import load_image
+from onepix_core.text_files import read_text
+
+Progress = Callable[[int, int], None]
+Split = Literal["train", "val"]
+LISTED = 10
+
+
+def plain_name(name: object) -> object:
+    return (name.strip().lower().replace("gray", "grey") or None) if isinstance(name, str) else name
+
+
+class Car(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    image: str
+    """From the annotation file's folder."""
+    box: Box | None = None
+    """By default the whole image."""
+    colour_boxes: list[Box]
+    name: Annotated[str | None, BeforeValidator(plain_name)] = None
+    split: Annotated[Split | None, BeforeValidator(plain_name)] = None
+
+    def faults(self, image: Pixels) -> Iterator[str]:
+        height, width = image.shape[:2]
+        car = self.box or (0, 0, width, height)
+        if not inside(car, (0, 0, width, height)):
+            yield f"the car box {list(car)} is empty or outside the {width}×{height} image"
+        for box in self.colour_boxes:
+            if not inside(box, car):
+                yield f"the colour box {list(box)} is empty or outside the car box {list(car)}"
+        if not self.colour_boxes and not self.name:
+            yield "it has neither a colour box nor a name"
+
+
+class Annotations(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format: Literal["onepix-cars"] = "onepix-cars"
+    version: Literal[1] = 1
+    derived: bool = False
+    """Whether a program placed the colour boxes."""
+    cars: list[Car]
+
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        try:
+            return cls.model_validate(json.loads(read_text(file), object_pairs_hook=_without_repeats))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            place = " ".join(f"number {part + 1}" if isinstance(part, int) else part for part in problem["loc"])
+            raise OnepixError(f"'{file}' is not an annotation file: {place}: {problem['msg']}.") from None
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise OnepixError(f"'{file}' is not JSON: {error}.") from None
+
+    @classmethod
+    def derive(cls, folder: Path, on_progress: Progress | None = None) -> Self:
+        """A car with no even patch that suits its name gets no colour box, and counts for its name only."""
+        splits, _ = class_folders(folder)
+        files = [(file, split) for split, listed in splits.items() for file in listed]
+        cars = []
+        for done, (file, split) in enumerate(files, 1):
+            patch = find_patch(load_image(file.path), str(plain_name(file.label)))
+            part: Split | None = "val" if split == "test" else "train" if splits["test"] else None
+            image = file.path.relative_to(folder).as_posix()
+            cars.append(Car(image=image, colour_boxes=[patch] if patch else [], name=file.label, split=part))
+            if on_progress:
+                on_progress(done, len(files))
+        return cls(derived=True, cars=cars)
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    for key, times in Counter(key for key, _ in pairs).most_common(1):
+        if times > 1:
+            raise OnepixError(f"The annotation file gives '{key}' twice in one entry.")
+    return dict(pairs)
+
+
+def refuse(faults: list[str]) -> None:
+    if faults:
+        more = f"\n  and {len(faults) - LISTED:,} more." if len(faults) > LISTED else ""
+        raise OnepixError("Some cars cannot be used:" + "".join(f"\n  {fault}." for fault in faults[:LISTED]) + more)

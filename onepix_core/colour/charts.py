@@ -1,0 +1,92 @@
+"""The colour study's charts, for the page and for the report."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from onepix_core.arrays import Floats
+from onepix_core.charting import blank_figure
+from onepix_core.colour import figures
+from onepix_core.colour.figures import Evaluation
+from onepix_core.colour.lab_space import to_hex
+from onepix_core.colour.schemes import Scheme
+
+LINES = {
+    figures.NETWORK: {"color": "#d55e00"},
+    figures.MEDIAN: {"color": "#0072b2", "dash": "dash"},
+    figures.MEAN: {"color": "#009e73", "dash": "dot"},
+    figures.COMMONEST: {"color": "#8a9099", "dash": "dashdot"},
+}
+OCTANTS = ["black", "blue", "green", "cyan", "red", "magenta", "yellow", "white"]
+FAINTEST = 0.02
+
+
+def of_evaluation(found: Evaluation) -> list[tuple[str, str, go.Figure]]:
+    """(title, how to read it, chart)."""
+    nearer = "Nearer the top left is better."
+    return [
+        ("Colour error", "Distance from the true colour; further left is better.", _errors(found)),
+        (
+            "Confusions",
+            f"Rows: the true RGB-8 class. Columns: classes scored above {figures.THRESHOLD}.",
+            _confusion(found),
+        ),
+        ("ROC curves", f"Pooled over classes. {nearer}", _curves(found.roc)),
+        ("ROC curves with a floor", f"Scores below {figures.FLOOR:g} count as zero. {nearer}", _curves(found.floored)),
+        ("Spread of the labels", "Soft labels reach classes that no training car is in.", _spread(found)),
+    ]
+
+
+def scores_over_the_space(scheme: Scheme, scores: Floats) -> go.Figure:
+    """Two views of the colour space: from above, and from the side."""
+    figure = blank_figure({"title": "green ← a → red", "range": [-100, 100]}, {"title": "blue ← b → yellow"})
+    shown = np.flatnonzero(scores >= min(FAINTEST, scores.max()))
+    shown = shown[np.argsort(-scores[shown])]
+    centres = scheme.centres[shown]
+    edge = {"color": "#8a9099", "width": 1}
+    marker = {"color": list(map(to_hex, centres)), "size": 6 + 34 * np.sqrt(scores[shown]), "line": edge, "opacity": 1}
+    common = {"mode": "markers", "marker": marker, "hovertext": [f"score {s:.2f}" for s in scores[shown]]}
+    figure.add_scatter(x=centres[:, 1], y=centres[:, 2], **common)
+    figure.add_scatter(x=np.hypot(centres[:, 1], centres[:, 2]), y=centres[:, 0], xaxis="x2", yaxis="y2", **common)
+    return figure.update_layout(
+        showlegend=False,
+        height=270,
+        xaxis_domain=[0, 0.44],
+        yaxis_range=[-115, 115],
+        xaxis2={"title": "grey ← chroma → vivid", "domain": [0.58, 1], "range": [-15, 130]},
+        yaxis2={"title": "lightness", "anchor": "x2", "range": [-5, 105]},
+    )
+
+
+def _curves(rocs: dict[str, figures.Roc]) -> go.Figure:
+    figure = blank_figure(
+        {"title": "False positives", "tickformat": ".0%"}, {"title": "True positives", "tickformat": ".0%"}
+    )
+    for name, roc in rocs.items():
+        false, true = zip(*roc.curve, strict=True)
+        figure.add_scatter(x=false, y=true, name=f"{name}: {roc.pooled:.3f}", mode="lines", line=LINES[name])
+    return figure
+
+
+def _errors(found: Evaluation) -> go.Figure:
+    figure = blank_figure({"title": "Error in CIELAB; the last bin takes all larger ones"}, {"title": "Cars"})
+    for name in (figures.NETWORK, figures.MEDIAN, figures.MEAN):
+        errors = found.errors[name]
+        heights, label = [*errors.histogram, 0], f"{name}: median {errors.median:.1f}"
+        figure.add_scatter(
+            x=list(figures.ERROR_BINS), y=heights, name=label, mode="lines", line=LINES[name] | {"shape": "hv"}
+        )
+    return figure
+
+
+def _confusion(found: Evaluation) -> go.Figure:
+    counts, figure = np.array(found.confusion), blank_figure({}, {"autorange": "reversed"})
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    look = {"texttemplate": "%{text}", "colorscale": "Purples", "showscale": False, "hoverinfo": "skip"}
+    return figure.add_heatmap(z=shares, x=[*OCTANTS, "none"], y=OCTANTS, text=counts, **look)
+
+
+def _spread(found: Evaluation) -> go.Figure:
+    figure = blank_figure({"title": "Classes, the fullest first"}, {"title": "Total of the labels", "type": "log"})
+    return figure.add_scatter(
+        y=[total or None for total in found.spread], mode="lines", fill="tozeroy", line=LINES[figures.NETWORK]
+    )

@@ -1,0 +1,111 @@
+"""Train a recogniser and write its folder."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from onepix_core.arrays import Ints
+from onepix_core.colour.card import CARD_FILE, ColourCard, Experiment
+from onepix_core.colour.cars import Cars, Sample, over_exposed, squashed, two_tone
+from onepix_core.colour.recogniser import Recogniser, network
+from onepix_core.colour.schemes import SCHEMES
+from onepix_core.colour.weightings import loss_targets, loss_weights
+from onepix_core.errors import OnepixError
+from onepix_core.scoring.devices import choose_device
+from onepix_core.training.augment import augment, zoom
+from onepix_core.training.checkpoint import CHECKPOINT_FILE, Checkpoint, refuse_if_taken, save_weights
+from onepix_core.training.descent import Loss, Progress, Scores, descend
+from onepix_core.training.recipes import Recipe
+from onepix_core.training.train import NORMALISATION
+from onepix_core.writing import locked, write_whole
+
+PEAK_RATE = 0.004
+LEAST_ZOOM = 0.85
+OVER_EXPOSED_EVERY = 16
+NAME_WEIGHT, NAME_SMOOTHING = 2, 0.1
+"""Some names in real data are wrong, and several overlap."""
+
+
+def train(
+    cars: Cars, experiment: Experiment, out: Path, *, device: str = "auto", on_progress: Progress | None = None
+) -> Recogniser:
+    """A folder that this same training finished is left as it is. The validation cars steer nothing."""
+    scheme, device = SCHEMES[experiment.scheme], choose_device(device)
+    truths = [truth for sample in cars.train for truth in sample.truths]
+    if len(truths) < 2:
+        raise OnepixError("Training needs at least two cars with a colour box.")
+    card = ColourCard(
+        experiment=experiment,
+        names=tuple(sorted({sample.name for sample in cars.train if sample.name})),
+        class_counts=np.bincount(scheme.classify(np.array(truths)), minlength=len(scheme.centres)).tolist(),
+        data=cars.name,
+        derived_labels=cars.derived,
+        digest=cars.digest(),
+        command=f"onepix colour train {shlex.quote(cars.name)} {experiment.options} --out {shlex.quote(out.name)}",
+    )
+    if (out / CARD_FILE).exists() and ((old := ColourCard.read(out)).experiment, old.digest) == (
+        experiment,
+        card.digest,
+    ):
+        return Recogniser.load(out)
+    refuse_if_taken(out, CARD_FILE)
+    samples, rng = cars.train, np.random.default_rng(experiment.seed)
+    if not experiment.as_study:
+        bright = [replace(sample, name=None) for sample in over_exposed(samples[::OVER_EXPOSED_EVERY], rng)]
+        samples = samples + two_tone(samples, rng) + bright
+    checkpoint = Checkpoint(out / CHECKPOINT_FILE, f"{card.digest} {experiment.options}")
+    with locked(checkpoint.path), torch.random.fork_rng(devices=[]):
+        torch.manual_seed(experiment.seed)
+        body = network(experiment, len(card.names))
+        descend(
+            body,
+            _loss(samples, experiment, card.names),
+            len(samples),
+            normalisation=NORMALISATION,
+            recipe=Recipe(experiment.epochs, PEAK_RATE, adam=True),
+            seed=experiment.seed,
+            device=device,
+            checkpoint=checkpoint,
+            on_progress=on_progress,
+        )
+        save_weights(body.half(), out)
+        write_whole(out / CARD_FILE, card.model_dump_json().encode())
+        checkpoint.path.unlink()
+    return Recogniser.load(out)
+
+
+def _loss(samples: list[Sample], experiment: Experiment, names: tuple[str, ...]) -> Loss:
+    """A car without a colour box teaches the name head alone, and one without a name the colour head alone."""
+    scheme = SCHEMES[experiment.scheme]
+    images = np.stack([squashed(sample.pixels, experiment.input_size) for sample in samples])
+    named = torch.tensor([names.index(sample.name) if sample.name else -1 for sample in samples])
+    targets, weights = np.zeros((2, len(samples), len(scheme.centres)), np.float32)
+    for row, sample in enumerate(samples):
+        if len(sample.truths):
+            targets[row] = loss_targets(scheme, sample.truths, experiment.soft, exact=not experiment.as_study)
+            weights[row] = loss_weights(scheme, sample.truths, experiment.weights)
+    usual_mass = float(targets.sum(axis=1).mean())
+
+    def loss(scores: Scores, batch: Ints, rng: np.random.Generator) -> Tensor:
+        logits = scores(augment(zoom(images[batch], rng, LEAST_ZOOM), rng, cutout=False)).cpu()
+        colours, wanted = logits[:, : len(scheme.centres)], torch.from_numpy(targets[batch])
+        if experiment.output == "softmax":
+            total = functional.cross_entropy(colours, wanted, reduction="sum")
+        else:
+            cares = torch.from_numpy(weights[batch])
+            total = functional.binary_cross_entropy_with_logits(colours, wanted, cares, reduction="sum")
+        by_name = functional.cross_entropy(
+            logits[:, len(scheme.centres) :],
+            named[batch],
+            ignore_index=-1,
+            reduction="sum",
+            label_smoothing=NAME_SMOOTHING,
+        )
+        return (total / usual_mass + NAME_WEIGHT * by_name) / len(batch)
+
+    return loss

@@ -1,0 +1,1 @@
+"""The Car colour page."""

@@ -1,0 +1,166 @@
+"""Choose a car and box it, see its colours beside the baselines', and attack its name."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from html import escape
+
+import numpy as np
+import streamlit as st
+from PIL import Image
+
+from onepix_core.arrays import Floats, Pixels
+from onepix_core.colour import charts, samples
+from onepix_core.colour.cars import squashed
+from onepix_core.colour.lab_space import mean_colour, median_colour, to_hex
+from onepix_core.colour.patches import Box, cut, inside
+from onepix_core.colour.recogniser import Recogniser
+from onepix_core.colour.schemes import SCHEMES
+from onepix_core.errors import OnepixError
+from onepix_core.hosting import MAX_TRIES
+from onepix_core.images.encoding import thumbnail_uri
+from onepix_core.images.gallery import photographs
+from onepix_core.images.reading import load_image
+from onepix_core.search.attack import choose_goal
+from onepix_core.search.verdict import ATTACKER_NOTE
+from onepix_core.ui.attack_settings import KEPT, pick_edits_and_budget
+from onepix_core.ui.controls import control
+from onepix_core.ui.page import as_text, web_component
+from onepix_core.ui.player import Scene
+from onepix_core.ui.runs import Run, visitor_runs
+from onepix_core.ui.stage import show_stage
+
+UPLOAD, VIEWS = "Upload", ("What it sees", "The attack")
+PREFIX = "car-"
+SHOWN_SIDE, KEPT_SIDE = 500, 1024
+_boxer = web_component("boxer")
+
+
+@dataclass(frozen=True)
+class _Photo:
+    key: str
+    pixels: Pixels
+    uri: str
+    box: Box
+    credit: str = ""
+
+
+@cache
+def _recogniser() -> Recogniser:
+    return Recogniser.load()
+
+
+@cache
+def _sample(name: str) -> _Photo:
+    pixels, credit = samples.sample_photo(name), photographs()[samples.PHOTO].credit
+    credit += "" if name == "Original" else "; recoloured, so synthetic"
+    return _Photo(name, pixels, thumbnail_uri(pixels, SHOWN_SIDE), samples.CAR_BOX, credit)
+
+
+def show_recogniser() -> None:
+    for name, value in {"pixels": 3, "size": 3, "budget": min(500, MAX_TRIES())}.items():
+        st.session_state.setdefault(PREFIX + name, value)
+    left, right = st.container(key="controls").columns([1, 3], gap="medium")
+    with left:
+        with control("image"):
+            photo = _pick_photo()
+        options = pick_edits_and_budget(PREFIX)
+        wanted = {"run_wanted": True, "colour_view": VIEWS[1]}
+        st.button("Run attack", type="primary", width="stretch", on_click=st.session_state.update, kwargs=wanted)
+        st.container(key="notes").caption(
+            f"This model knows only: {', '.join(_recogniser().card.names)}. An attack must change that name; another "
+            f"shade does not count. Beige, tan and brown overlap, as do grey, silver and white, so a swap among those "
+            f"is a cheap win. {ATTACKER_NOTE}"
+        )
+    with right:
+        if problem := st.session_state.pop("car_problem", None):
+            st.error(as_text(problem))
+        st.session_state.setdefault("colour_view", VIEWS[0])
+        view = st.segmented_control(
+            "View", VIEWS, key="colour_view", required=True, label_visibility="collapsed", **KEPT
+        )
+        if view == VIEWS[0]:
+            _show_colours(photo)
+        else:
+            _show_attack(photo, options)
+
+
+def _pick_photo() -> _Photo:
+    def take_sample() -> None:
+        if st.session_state.car_source != UPLOAD:
+            st.session_state.car = _sample(st.session_state.car_source)
+
+    def take_upload() -> None:
+        if file := st.session_state.car_file:
+            try:
+                picture = Image.fromarray(load_image(file.getvalue()))
+            except OnepixError as error:
+                st.session_state.car_problem = str(error)
+                return
+            picture.thumbnail((KEPT_SIDE, KEPT_SIDE))
+            pixels = np.array(picture)
+            st.session_state.car = _Photo(
+                file.file_id, pixels, thumbnail_uri(pixels, SHOWN_SIDE), (0, 0, *picture.size)
+            )
+            st.session_state.colour_view = VIEWS[0]
+
+    sources = (*samples.NAMES, UPLOAD)
+    source = st.pills(
+        "Car", sources, default=sources[0], required=True, wrap=True, key="car_source", on_change=take_sample, **KEPT
+    )
+    if source == UPLOAD:
+        st.file_uploader("A photo of a car", key="car_file", on_change=take_upload)
+    photo: _Photo = st.session_state.setdefault("car", _sample(sources[0]))
+    return photo
+
+
+def _show_colours(photo: _Photo) -> None:
+    height, width = photo.pixels.shape[:2]
+
+    def take_box() -> None:
+        left, top, right, bottom = map(int, st.session_state.boxer.box)
+        if inside((left, top, right, bottom), (0, 0, width, height)):
+            st.session_state.car = replace(photo, box=(left, top, right, bottom))
+
+    car, model = cut(photo.pixels, photo.box), _recogniser()
+    (reading,) = model.read([car])
+    picture, answer = st.columns([9, 11], gap="medium")
+    with picture:
+        _boxer(
+            key="boxer", data={"image": photo.uri, "size": (width, height), "box": photo.box}, on_box_change=take_box
+        )
+        st.caption(f"Drag a box round the car. Arrow keys move it, and with Shift resize it. {as_text(photo.credit)}")
+    with answer:
+        st.header(as_text(f"The camera {'is' if reading.unsure else 'says'} {reading.in_words}"), anchor=False)
+        found = (
+            _swatch(lab, f"Score {score:.2f}") for lab, score in zip(reading.colours, reading.strengths, strict=True)
+        )
+        baselines = _swatch(median_colour(car), "Box’s median") + _swatch(mean_colour(car), "Box’s mean")
+        st.html(
+            '<div class="swatches"><p>The network’s top colours</p><p>With no network</p>'
+            f"{''.join(found)}{baselines}</div>"
+        )
+        st.caption("Its scores over the colour space: a larger dot is a higher score.")
+        figure = charts.scores_over_the_space(SCHEMES[model.card.experiment.scheme], reading.scores)
+        st.plotly_chart(figure, key="scores", config={"displayModeBar": False})
+
+
+def _swatch(lab: Floats, caption: str) -> str:
+    colour = to_hex(lab)
+    return (
+        f'<figure><i style="background: {colour}"></i><figcaption>{escape(caption)}<br>{colour}</figcaption></figure>'
+    )
+
+
+def _show_attack(photo: _Photo, options: dict[str, int]) -> None:
+    runs, model, selection = visitor_runs("colour runs"), _recogniser().classifier, (photo.key, photo.box)
+    original = squashed(cut(photo.pixels, photo.box), model.input_size[0])
+    before = model.clean_logits(original)
+    goal = choose_goal(model, before, None, None)
+    scene = Scene(model.labels, original, before, goal, options["size"], photo.uri, photo.credit)
+    if st.session_state.pop("run_wanted", False):
+        runs.start(Run(scene, selection), model, options)
+    if problem := runs.collect():
+        st.error(as_text(problem))
+    show_stage(
+        runs, runs.last if runs.last and runs.last.selection == selection and not runs.active else None, scene, PREFIX
+    )
