@@ -87,6 +87,7 @@ def test_the_defences_lab_replays_the_plain_models_attacks(onepix, tmp_path, mon
     options = "--model cifar-cnn --defence censor --images 3 --budget 64 --workers 1"
     assert onepix(f"lab defences few --out lab {options}")[0] == 0
     plain, censor = Lab.from_json(Path("lab/lab.json").read_bytes()).entries
+    assert len(plain.images) == len(censor.images) == 3
     replay = next(each for each in censor.replays if (each.attacker, each.edits) == ("hotspot", trials.THREE))
     wins = sum(margin > 0 for margin in plain.margins(trials.THREE, ["hotspot"]).values())
     assert replay.flagged == Rate(wins, wins) != Rate(0, 0)

@@ -93,7 +93,10 @@ class Bench:
         return Measured(entry.model_copy(update=found), right, studies)
 
     def _files(self, chosen: Ints) -> Collection:
-        subjects = [Subject(str(index), self.out / "images" / f"{index:05}.png") for index in chosen]
+        subjects = [
+            Subject(str(index), self.out / "images" / f"{index:05}.png", self.test.labels[self.test.classes[index]])
+            for index in chosen
+        ]
         for index, subject in zip(chosen, subjects, strict=True):
             with FileLock(self.out / f".{RESULTS_FILE}.lock"):
                 if not subject.path.exists():
@@ -102,7 +105,6 @@ class Bench:
         return Collection(subjects)
 
     def _attack(self, model: Classifier, trial: Trial, images: Collection) -> Study:
-        """The images need no labels: the model gets them right, so its own answers are the truth."""
         optimizers = {trial.attacker: trial.optimizer}
         plan = Plan(models=engine.describe([model]), edits=(trial.edits,), optimizers=optimizers, budget=trial.budget)
         title = f"{model.name.rstrip('/')}: {trial.edits}, {trial.attacker}"

@@ -19,6 +19,7 @@ from onepix_core.ui.studies import parts
 from onepix_core.ui.tables import show_table
 
 SAVED = {"Defences": "defences", "Variants on CIFAR-10": "cifar10", "Variants on CelebA": "celeba"}
+ON_CIFAR = ("defences", "cifar10")
 OWN = "Your lab"
 
 
@@ -42,9 +43,8 @@ def _show_results() -> None:
             st.info("No model of this lab has been attacked yet.")
             return
         settings = sorted(lab.edits, key=lambda edits: edits.pixels * edits.size**2)
-        edits = st.segmented_control(
-            "Edits", settings, default=settings[0], format_func=str, key=f"lab-edits-{lab.setup.kind}", **choice
-        )
+        named, key = {str(each): each for each in settings}, f"lab-edits-{lab.setup.kind}"
+        edits = named[st.segmented_control("Edits", named, default=str(settings[0]), key=key, **choice) or ""]
     best = min(attacked, key=lambda line: line.fooled(edits).share)
     plain = f"{attacked[0].fooled(edits).percent} for the plain {attacked[0].title}"
     lowest = f"{best.title} is fooled least: {best.fooled(edits).percent} of images"
@@ -53,8 +53,7 @@ def _show_results() -> None:
     )
     st.caption(as_text(_label(lab)))
     _show_table(every, settings)
-    how = "Lower right is better. Whiskers are 95% intervals."
-    parts.show_chart("What robustness costs", how, charts.trade_off(attacked, edits))
+    _show_trade_off(attacked, edits, source)
     if lab.setup.kind == "defences":
         sections.show_attackers(attacked)
         sections.show_replays(attacked, edits)
@@ -97,6 +96,15 @@ def _show_table(every: list[Line], settings: list[EditSetting]) -> None:
     for line in every:
         if line.problem:
             st.caption(as_text(f"{line.title}: {line.problem}"))
+
+
+def _show_trade_off(attacked: list[Line], edits: EditSetting, source: str) -> None:
+    chart = st.container()
+    if SAVED.get(source) in ON_CIFAR and st.toggle("Show everything that was measured on CIFAR-10", key="everything"):
+        attacked = [line for name in ON_CIFAR for line in lines(saved_lab(name)) if line.fooled(edits).total]
+    with chart:
+        how = "Lower right is better. Whiskers are 95% intervals."
+        parts.show_chart("What robustness costs", how, charts.trade_off(attacked, edits))
 
 
 def _show_bars(attacked: list[Line], edits: EditSetting) -> None:

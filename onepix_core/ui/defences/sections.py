@@ -85,7 +85,7 @@ def show_maps(lines: Sequence[Line], source: str) -> None:
     images = len(line.attacked[0].images)
     words.markdown(
         f"Both are averaged over {images} images; brighter is more. The edits count whether or not they were enough, "
-        "and hotspot starts with a pull to the centre."
+        "and hotspot starts with a pull to the centre. A grid in the right-hand map is the first convolution’s stride."
     )
     if line.attacked[0].attention is None:
         words.caption(as_text("Guided backpropagation needs ReLU and gradients, which this model does not offer."))
