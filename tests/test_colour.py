@@ -135,6 +135,7 @@ def test_the_commands_label_train_evaluate_and_predict_in_order(onepix, tmp_path
     assert onepix("colour train notes/cars.json --input-size 16 --epochs 60 --as-study --out model")[0] == 0
     found = json.loads(onepix("colour evaluate cars --model model --out report.html --json")[1])
     assert found["names"]["hits"] == found["names"]["total"] > 0
+    assert sorted(sample.name for sample in Cars.load(Path("cars")).val) == ["blue", "blue", "red", "red"]
     assert found["errors"]["Network"]["median"] < found["errors"]["Car-box median"]["median"] / 2
     assert "derived" in Path("report.html").read_text(encoding="utf-8")
     code, printed = onepix("colour predict cars/red/1.png none.png cars/blue/1.png --model model --json")
@@ -148,6 +149,7 @@ def test_the_bundled_model_names_the_samples_and_is_attacked_by_name():
     model = Recogniser.load()
     cars = [cut(samples.sample_photo(name), samples.CAR_BOX) for name in samples.PAINTS]
     assert [reading.name for reading in model.read(cars)] == ["red", "blue", "green"]
+    assert model.read([cut(samples.sample_photo("Over-exposed"), samples.CAR_BOX)])[0].unsure
     result = attack(model.classifier, cars[0], pixels=10, size=3, budget=500)
     assert result.success
     assert model.classifier.labels[result.after.argmax()] != "red" == model.classifier.labels[result.before.argmax()]

@@ -29,7 +29,9 @@ def train(
     scheme: Annotated[str | None, typer.Option(help="rgb8, lab81, or lab810, the default.")] = None,
     output: Annotated[str | None, typer.Option(help="softmax, or sigmoid, the default.")] = None,
     weights: Annotated[str | None, typer.Option(help="The loss weights: a to f, or ones, the default.")] = None,
-    soft: Annotated[float | None, typer.Option(help="The soft labels' width in CIELAB; 0 for hard labels.")] = None,
+    soft: Annotated[
+        float | None, typer.Option(help="The soft labels' width; by default 14, or 0 with softmax or --as-study.")
+    ] = None,
     as_study: Annotated[bool, typer.Option("--as-study", help="Leave out onepix's additions to the study.")] = False,
     input_size: Annotated[int | None, typer.Option(help="From 16 to 64.")] = None,
     epochs: Epochs = None,
@@ -41,6 +43,7 @@ def train(
     from onepix_core.colour.card import Experiment
     from onepix_core.colour.training import train as run
 
+    soft = 0 if soft is None and (as_study or output == "softmax") else soft
     given = {"scheme": scheme, "output": output, "weights": weights, "soft": soft, "input_size": input_size}
     settings: dict[str, Any] = given | {"as_study": as_study, "epochs": epochs, "seed": seed}
     experiment = Experiment(**{name: value for name, value in settings.items() if value is not None})

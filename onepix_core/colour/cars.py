@@ -1,6 +1,7 @@
 """Cars ready for a network: the car box at its input size, the true colours, and the baselines."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -65,10 +66,12 @@ class Cars:
         for number, car in enumerate(labels.cars, 1):
             by_image.setdefault(car.image.replace("\\", "/"), []).append((number, car))
         splits: dict[str, list[Sample]] = {"train": [], "val": []}
+        seen: Counter[str | None] = Counter()
         faults, has_val = [], any(car.split == "val" for car in labels.cars)
         for done, (file, cars) in enumerate(by_image.items()):
             image = load_image((data if data.is_dir() else data.parent) / file)
-            held_out = not has_val and done % HELD_OUT_EVERY == 1
+            seen[name := cars[0][1].name] += 1
+            held_out = not has_val and seen[name] % HELD_OUT_EVERY == 2  # by name, so that each is in both parts
             for number, car in cars:
                 if found := [f"Car {number}, in {file}: {fault}" for fault in car.faults(image)]:
                     faults += found

@@ -100,9 +100,11 @@ def _errors(samples: Sequence[Sample], colours: Sequence[Floats]) -> Errors:
 def _confusion(scheme: Scheme, samples: Sequence[Sample], scores: Floats) -> list[list[int]]:
     """A finer scheme's class counts for the RGB-8 class that its centre lies in."""
     coarse, table = SCHEMES["rgb8"], np.zeros((8, 9), int)
-    octants = coarse.classify(scheme.centres)
     for sample, row in zip(samples, scores, strict=True):
-        said = np.unique(octants[row > figures.THRESHOLD]).tolist() or [8]
+        colours = scheme.centres[row > figures.THRESHOLD]
+        if not scheme.has_lightness:
+            colours[:, 0] = sample.mean[0]
+        said = np.unique(coarse.classify(colours)).tolist() if len(colours) else [8]
         table[np.ix_(np.unique(coarse.classify(sample.truths)), said)] += 1
     confusion: list[list[int]] = table.tolist()
     return confusion

@@ -6,7 +6,7 @@ import numpy as np
 
 from onepix_core.arrays import Floats
 from onepix_core.colour.lab_space import distance
-from onepix_core.colour.schemes import CELL, Scheme
+from onepix_core.colour.schemes import CELL, SCHEMES, Scheme
 
 WIDTH = CELL
 """Of the Gaussians in the weights. The study only drew them; this is one cell."""
@@ -56,7 +56,7 @@ def loss_targets(scheme: Scheme, truths: Floats, soft: float = 0, *, exact: bool
     classes = scheme.classify(truths)
     if not soft:
         return np.isin(np.arange(len(scheme.centres)), classes).astype(np.float32)
-    peaks = truths if exact and scheme.has_lightness else scheme.centres[classes]
+    peaks = truths if exact and scheme is SCHEMES["lab810"] else scheme.centres[classes]
     bells = _bell(distance(scheme.centres[:, None], peaks), soft)
     targets: Floats = (bells / bells.max(axis=0).clip(1e-30)).max(axis=1)
     return targets

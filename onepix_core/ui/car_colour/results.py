@@ -41,7 +41,8 @@ def show_results() -> None:
     st.caption(
         "The study’s AUCs are on other data, so compare their order and not their size. AUC flatters: always "
         f"predicting the commonest colours gets {ours.roc[COMMONEST].pooled:.2f}. From (a) on, the rows are LAB-810 "
-        "with sigmoid. Each is one training."
+        "with sigmoid. Each is one training. The last row also has a larger input, more epochs and synthetic cars, "
+        "and its names steer the network; in the others they are only read off."
     )
     st.subheader("What each loss cares about", anchor=False)
     st.caption(

@@ -1,6 +1,7 @@
 """The weak-spot map. It is filled in by the open view itself, a slice at a time, so leaving pauses it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from threading import Lock
 
 import numpy as np
 import streamlit as st
@@ -29,6 +30,8 @@ class _State:
     saliency: Floats
     paused: bool = False
     applied: tuple[int, int] | None = None
+    advancing: Lock = field(default_factory=Lock)
+    """A rerun can start while the run before it is still in its slice."""
 
     @property
     def running(self) -> bool:
@@ -48,7 +51,7 @@ def show(run: Run, model: Classifier) -> None:
 
 def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> None:
     if state.running:
-        with Turn(served=True).seat():
+        with state.advancing, Turn(served=True).seat():
             state.search.advance(SLICE_SECONDS)
     if state.running != was_running:
         st.rerun()  # starts or ends the timer

@@ -25,8 +25,11 @@ class Boxer {
       const move = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
       if (!move) return;
       event.preventDefault();
-      const stride = Math.max(1, this.data.size[0] / 50);
-      this.draw(this.box.map((edge, side) => edge + (event.shiftKey && side < 2 ? 0 : stride * move[side % 2])));
+      const { box, data: { size } } = this;
+      const stride = Math.ceil(size[0] / 50);
+      const room = (axis) => [event.shiftKey ? -Infinity : -box[axis], size[axis] - box[axis + 2]];
+      const shift = move.map((step, axis) => Math.max(room(axis)[0], Math.min(stride * step, room(axis)[1])));
+      this.draw(box.map((edge, side) => edge + (event.shiftKey && side < 2 ? 0 : shift[side % 2])));
     };
   }
 
