@@ -15,7 +15,7 @@ from onepix_core.models.registry import MODELS
 from tests.architectures import random_model
 from tests.toys import constant, grey, toy
 
-NO_RELU = {"efficientnet-b0", "efficientnet-b7", "vit-b16"}
+NO_RELU = {"cifar-alexnet-silu", "efficientnet-b0", "efficientnet-b7", "vit-b16"}
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -29,7 +29,7 @@ def show_home_page() -> None:
         with rates:
             failures = story.failures()
             st.subheader(f"One pixel fails on {failures[0][2].percent} of pictures, even on this model", anchor=False)
-            show_table(["Attacked", "With", "Pictures where it failed, and 95% interval"], failures)
+            show_table(["Attacked", "With", "Failures, and 95% interval"], failures)
             st.caption("Each attack had a few hundred tries. The Defences and Architectures pages have the details.")
         with questions:
             st.subheader("Questions that people ask", anchor=False)

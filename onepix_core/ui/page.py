@@ -19,6 +19,7 @@ from onepix_core.ui.visitor import forget_after_leaving
 
 WEB = Path(__file__).parent / "web"
 HOME, ATTACK, DEFENCES = "streamlit_app.py", "pages/1_Attack.py", "pages/5_Defences.py"
+ON_SEVERAL_PAGES = ("presenting", "model", "source", "pixels", "size", "budget", "seed")
 PAGES = {
     HOME: "**onepix**",
     ATTACK: "Attack",
@@ -33,6 +34,7 @@ PAGES = {
 def set_up_page(title: str, question: str = "") -> None:
     st.set_page_config(page_title=title, page_icon=WEB / "icon.png", layout="wide")
     forget_after_leaving()
+    _carry_widgets_to(title)
     presenting = (WEB / "presenter.css").read_text(encoding="utf-8") if st.session_state.get("presenting") else ""
     st.html(f"<style>{_page_style()}{hiding_style()}{presenting}</style>")
     with st.container(horizontal=True, vertical_alignment="center", key="navigation"):
@@ -43,6 +45,13 @@ def set_up_page(title: str, question: str = "") -> None:
         help = "Hides the controls and enlarges the text, for a room."
         st.toggle("Present", key="presenting", persist_state="session", help=help)
     model_store.warm_up()
+
+
+def _carry_widgets_to(page: str) -> None:
+    """Streamlit keeps a widget's value while it is absent, but not when the very next page has it too."""
+    if st.session_state.get("page") != page:
+        st.session_state.update({key: st.session_state[key] for key in ON_SEVERAL_PAGES if key in st.session_state})
+        st.session_state.page = page
 
 
 @cache

@@ -107,9 +107,9 @@ def steps_html() -> str:
 def failures() -> list[tuple[str, str, Rate]]:
     """(what was attacked, with what, how often the attack failed)."""
     photos = saved_study("architectures")
-    small = [("The small model above, on tiny pictures", DEFAULT_MODEL), ("The same model, hardened", HARDENED_MODEL)]
+    small = [("The model above", DEFAULT_MODEL), ("The same, hardened", HARDENED_MODEL)]
     fooled = [(title, str(edits), _defence(name).fooled(edits)) for title, name in small for edits in (PIXEL, SQUARES)]
     for edits in (photos.plan.edits[0], photos.plan.edits[-1]):
         rate = success_rate(row for row in photos.rows if row.setting == edits)
-        fooled.append((f"{len(photos.plan.models)} large models, averaged, on photos", str(edits), rate))
+        fooled.append((f"{len(photos.plan.models)} large models, averaged", str(edits), rate))
     return [(title, edits, Rate(rate.total - rate.hits, rate.total)) for title, edits, rate in fooled]

@@ -119,7 +119,8 @@ def test_a_dropped_connection_keeps_the_result_and_a_visitor_who_left_is_forgott
     drop(100)
     page.get_by_role("link", name="Inspect").click()
     expect(page.get_by_text("Your last attack.")).to_contain_text(text)
-    drop(9000)
+    drop(12_000)
+    pick(page, "Ripple")
     expect(page.get_by_text("An example, picked to succeed.")).to_be_visible()
 
 

@@ -67,3 +67,15 @@ def test_the_report_draws_its_charts_offline(page, cifar_cnn, opening_image, tmp
     expect(page.locator(".finding")).to_contain_text("on 1 of 1 images")
     expect(page.locator(".chart .scatterlayer .trace")).not_to_have_count(0)
     assert page.pdf().startswith(b"%PDF")
+
+
+def test_settings_follow_a_visitor_from_page_to_page(page, server):
+    open_attack(page, server)
+    for pixels, name in enumerate(("Race", "Defences", "Attack"), 2):
+        enter(page, Pixels=pixels)
+        page.get_by_role("link", name=name, exact=True).click()
+        expect(page).to_have_title(re.compile(name))
+        expect(page.locator(".picture").first).to_be_visible()
+        settle(page)
+        expect(page.get_by_role("spinbutton", name="Pixels")).to_have_value(str(pixels))
+        expect(page.get_by_role("spinbutton", name="Tries")).to_have_value("500")
