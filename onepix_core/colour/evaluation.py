@@ -104,7 +104,7 @@ def _confusion(scheme: Scheme, samples: Sequence[Sample], scores: Floats) -> lis
         colours = scheme.centres[row > figures.THRESHOLD]
         if not scheme.has_lightness:
             colours[:, 0] = sample.mean[0]
-        said = np.unique(coarse.classify(colours)).tolist() if len(colours) else [8]
+        said = np.unique(coarse.classify(colours)) if len(colours) else np.array([8])
         table[np.ix_(np.unique(coarse.classify(sample.truths)), said)] += 1
     confusion: list[list[int]] = table.tolist()
     return confusion

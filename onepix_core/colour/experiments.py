@@ -18,7 +18,7 @@ class TableRow(NamedTuple):
         shared: dict[str, Any] = (
             {"soft": 0, "as_study": True, "input_size": STUDY_SIZE, "epochs": STUDY_EPOCHS} if self.settings else {}
         )
-        return Experiment(**shared | self.settings | ({"epochs": epochs} if epochs else {}))
+        return Experiment.model_validate(shared | self.settings | ({"epochs": epochs} if epochs else {}))
 
 
 _BY_WEIGHTS = {"a": 0.844, "b": 0.848, "c": 0.888, "d": 0.879, "e": 0.848, "f": 0.909}
