@@ -92,10 +92,7 @@ def audit(
     )
     worker, journal = engine.make_worker(plan, models, device), Journal(out / JOURNAL)
     _check_destination(out, journal, plan)
-    hired = (
-        crews.on_a_cluster(worker, scheduler) if scheduler else crews.local_crew(worker, len(images.subjects), workers)
-    )
-    with hired as crew:
+    with crews.hire(worker, len(images.subjects), workers, scheduler) as crew:
         header = engine.look_at_images(plan, images, crew, on_progress)
         _check_something_to_attack(Study(header), folder)
         with journal.locked():

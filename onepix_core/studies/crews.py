@@ -44,9 +44,13 @@ def in_this_thread(worker: Worker) -> Crew:
     return run
 
 
-def local_crew(worker: Worker, images: int, workers: int | None) -> AbstractContextManager[Crew]:
+def hire(
+    worker: Worker, images: int, workers: int | None, scheduler: str | None = None
+) -> AbstractContextManager[Crew]:
     if workers is not None and workers < 1:
         raise OnepixError(f"workers should be at least 1, not {workers}.")
+    if scheduler:
+        return on_a_cluster(worker, scheduler)
     one_gpu = choose_device(worker.device) != "cpu"
     return on_local_cores(worker, images, workers or (1 if one_gpu else None))
 

@@ -110,7 +110,7 @@ class Bench:
         title = f"{model.name.rstrip('/')}: {trial.edits}, {trial.attacker}"
         journal = Journal(self.out / "attacks" / (re.sub(r"[^\w+]+", "-", title) + ".jsonl"))
         worker = engine.make_worker(plan, [model], self.device)
-        with journal.locked(), crews.local_crew(worker, len(images.subjects), self.workers) as crew:
+        with journal.locked(), crews.hire(worker, len(images.subjects), self.workers) as crew:
             study = journal.begin(engine.look_at_images(plan, images, crew))
             for row, _ in engine.missing_attacks(study, images.subjects, crew):
                 journal.add(row)

@@ -42,7 +42,8 @@ def show_heat(
 ) -> None:
     """The visitor's last heat if it has the same selection as `fresh`, or else `fresh`, started if asked."""
     heat: Heat | None = st.session_state.get(key)
-    if pressed or (heat is None and choice.model.input_size == (32, 32)):  # quick enough to start unasked
+    opening = heat is None and choice.model.input_size == (32, 32)  # quick enough to start unasked
+    if (pressed or opening) and len(fresh.race.lanes) > 1:
         if heat and heat.job:
             heat.job.cancel()
         heat = st.session_state[key] = _start(fresh, choice, options)
