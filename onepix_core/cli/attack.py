@@ -74,9 +74,9 @@ def attack(
     edits = [f"  x={edit.x} y={edit.y} rgb={edit.r},{edit.g},{edit.b}" for edit in result.edits]
     from onepix_core.defences.defend import pointing, suspects
 
-    guard = classifier.guard
-    defended = {"defence": guard.description, "suspects": suspects(classifier, result.image)} if guard else {}
-    guarded = f"{guard.description} {pointing(classifier, result.image)}".rstrip() if guard else ""
+    guard, found = classifier.guard, suspects(classifier, result.image)
+    defended = {"defence": guard.description, "suspects": found} if guard else {}
+    guarded = f"{guard.description} {pointing(found)}".rstrip() if guard else ""
     text = "\n".join(line for line in (verdict(result), caveat(result), *edits, guarded) if line)
     emit(
         as_json,

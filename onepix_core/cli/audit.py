@@ -78,7 +78,7 @@ def audit(
             target=target,
             defence=defence,
             clean=clean,
-            false_alarms=None if false_alarms is None else inputs.share("--false-alarms", false_alarms),
+            false_alarms=inputs.false_alarm_share(false_alarms),
             workers=workers,
             scheduler=scheduler,
             device=device,

@@ -42,9 +42,11 @@ def with_defence(
 ) -> "Classifier":
     from onepix_core.defences.defend import defend_if_asked
 
-    return defend_if_asked(
-        model, defence, clean, None if false_alarms is None else share("--false-alarms", false_alarms)
-    )
+    return defend_if_asked(model, defence, clean, false_alarm_share(false_alarms))
+
+
+def false_alarm_share(text: str | None) -> float | None:
+    return None if text is None else share("--false-alarms", text)
 
 
 def share(option: str, text: str) -> float:

@@ -18,6 +18,7 @@ OutOption = Annotated[Path, typer.Option(help="The folder for the models, the at
 ImagesOption = Annotated[
     int, typer.Option(min=1, help="Attack the first this many test images that a model gets right.")
 ]
+BudgetOption = Annotated[int, typer.Option(min=1, help="The most candidates to try.")]
 lab = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Compare variants or defences under attack.")
 
 
@@ -31,7 +32,7 @@ def variants(
     input_size: SideOption = None,
     epochs: EpochsOption = None,
     images: ImagesOption = 300,
-    budget: Annotated[int, typer.Option(min=1, help="The most candidates to try.")] = 500,
+    budget: BudgetOption = 500,
     workers: inputs.WorkersOption = None,
     device: inputs.DeviceOption = "auto",
     as_json: JsonOption = False,
@@ -68,7 +69,7 @@ def defences(
     defence: Annotated[list[str] | None, typer.Option(help="By default all of them. Repeatable.")] = None,
     attribute: AttributeOption = None,
     images: ImagesOption = 300,
-    budget: Annotated[int, typer.Option(min=1, help="The most candidates to try.")] = 500,
+    budget: BudgetOption = 500,
     workers: inputs.WorkersOption = None,
     device: inputs.DeviceOption = "auto",
     as_json: JsonOption = False,
@@ -109,5 +110,4 @@ def _print(results: "Lab", as_json: bool) -> None:
         shares = {edits: rate.share for edits, rate in fooled.items()}
         emit(as_json, record | {"fooled": shares}, "\n".join(text))
     for claim in results.claims:
-        verdicts = " ".join(f"By {measure}: {verdict.lower()}." for measure, verdict in claim.verdicts.items())
-        emit(as_json, claim.model_dump(), f"“{claim.text}” {verdicts}")
+        emit(as_json, claim.model_dump(), f"“{claim.text}” {claim.in_words}.")

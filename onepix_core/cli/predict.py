@@ -41,9 +41,10 @@ def predict(
             ]
             classes = [{"label": label, "confidence": share} for label, share in best]
             record = {"image": str(image), "model": classifier.name, **classes[0], "top": classes}
-            record |= {"suspects": suspects(classifier, picture)} if classifier.guard else {}
+            found = suspects(classifier, picture)
+            record |= {"suspects": found} if classifier.guard else {}
             text = ", ".join(f"{label} {percent(share)}" for label, share in best)
-            answers.append((record, f"{image}: {text} {pointing(classifier, picture)}".rstrip()))
+            answers.append((record, f"{image}: {text} {pointing(found)}".rstrip()))
     for answer in answers:
         emit(as_json, *answer)
     if failures:

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from onepix_core.colour.schemes import SCHEMES
 from onepix_core.errors import OnepixError
+from onepix_core.models.card import read_card
 from onepix_core.optimizers.base import CheckedSettings
 
 CARD_FILE = "colour.json"
@@ -56,9 +57,4 @@ class ColourCard(BaseModel, frozen=True):
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        try:
-            return cls.model_validate_json((folder / CARD_FILE).read_bytes())
-        except OSError as error:
-            raise OnepixError(f"'{folder}' is not a colour model's folder: it has no {CARD_FILE}.") from error
-        except ValidationError as error:
-            raise OnepixError(f"'{folder / CARD_FILE}' is damaged, or was made by a newer onepix.") from error
+        return read_card(cls, folder / CARD_FILE, "a colour model's folder")

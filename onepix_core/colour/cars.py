@@ -1,7 +1,6 @@
 """Cars ready for a network: the car box at its input size, the true colours, and the baselines."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,11 +14,11 @@ from onepix_core.colour.annotations import Annotations, Car, Progress, refuse
 from onepix_core.colour.lab_space import distance, mean_colour, median_colour
 from onepix_core.colour.patches import cut, find_patch
 from onepix_core.errors import OnepixError
+from onepix_core.images.datasets import held_out
 from onepix_core.images.fitting import Fit
 from onepix_core.images.reading import load_image
 
 KEPT_SIDE = 64
-HELD_OUT_EVERY = 10
 TONES_APART = 40
 
 
@@ -66,19 +65,17 @@ class Cars:
         for number, car in enumerate(labels.cars, 1):
             by_image.setdefault(car.image.replace("\\", "/"), []).append((number, car))
         splits: dict[str, list[Sample]] = {"train": [], "val": []}
-        seen: Counter[str | None] = Counter()
+        tenths = list(held_out(cars[0][1].name for cars in by_image.values()))
         faults, has_val = [], any(car.split == "val" for car in labels.cars)
         for done, (file, cars) in enumerate(by_image.items()):
             image = load_image((data if data.is_dir() else data.parent) / file)
-            seen[name := cars[0][1].name] += 1
-            held_out = not has_val and seen[name] % HELD_OUT_EVERY == 2  # by name, so that each is in both parts
             for number, car in cars:
                 if found := [f"Car {number}, in {file}: {fault}" for fault in car.faults(image)]:
                     faults += found
                     continue
                 patches = [cut(image, box) for box in car.colour_boxes]
                 sample = Sample.of(cut(image, car.box) if car.box else image, car.name, patches)
-                splits["val" if held_out else car.split or "train"].append(sample)
+                splits["val" if tenths[done] and not has_val else car.split or "train"].append(sample)
             if on_progress:
                 on_progress(done + 1, len(by_image))
         refuse(faults)

@@ -9,6 +9,7 @@ from onepix_core.colour import figures
 from onepix_core.colour.figures import Evaluation
 from onepix_core.colour.lab_space import to_hex
 from onepix_core.colour.schemes import Scheme
+from onepix_core.explain.weak_spots import COLOUR_NAMES
 
 LINES = {
     figures.NETWORK: {"color": "#d55e00"},
@@ -16,7 +17,6 @@ LINES = {
     figures.MEAN: {"color": "#009e73", "dash": "dot"},
     figures.COMMONEST: {"color": "#8a9099", "dash": "dashdot"},
 }
-OCTANTS = ["black", "blue", "green", "cyan", "red", "magenta", "yellow", "white"]
 FAINTEST = 0.02
 
 
@@ -82,7 +82,7 @@ def _confusion(found: Evaluation) -> go.Figure:
     counts, figure = np.array(found.confusion), blank_figure({}, {"autorange": "reversed"})
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     look = {"texttemplate": "%{text}", "colorscale": "Purples", "showscale": False, "hoverinfo": "skip"}
-    return figure.add_heatmap(z=shares, x=[*OCTANTS, "none"], y=OCTANTS, text=counts, **look)
+    return figure.add_heatmap(z=shares, x=[*COLOUR_NAMES, "none"], y=COLOUR_NAMES, text=counts, **look)
 
 
 def _spread(found: Evaluation) -> go.Figure:

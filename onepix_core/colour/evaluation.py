@@ -14,7 +14,7 @@ from onepix_core.colour.lab_space import distance, mean_colour, median_colour, t
 from onepix_core.colour.reading import Reading
 from onepix_core.colour.recogniser import Recogniser
 from onepix_core.colour.schemes import SCHEMES, Scheme
-from onepix_core.colour.weightings import loss_targets
+from onepix_core.colour.weightings import gaussian, loss_targets
 from onepix_core.errors import OnepixError
 from onepix_core.rates import Rate
 
@@ -82,8 +82,7 @@ def both_found(sample: Sample, reading: Reading) -> bool:
 def _by_nearness(scheme: Scheme, colours: Floats) -> Floats:
     """One colour as scores. A single class would lose every tie, and make the baseline look worse than it is."""
     gaps = (colours[:, None] - scheme.centres) * (scheme.has_lightness, 1, 1)
-    scores: Floats = np.exp(-0.5 * (np.linalg.norm(gaps, axis=-1) / BASELINE_WIDTH) ** 2)
-    return scores
+    return gaussian(np.linalg.norm(gaps, axis=-1), BASELINE_WIDTH)
 
 
 def _named_right(samples: Sequence[Sample], readings: Sequence[Reading]) -> Rate:

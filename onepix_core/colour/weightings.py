@@ -13,7 +13,7 @@ WIDTH = CELL
 SMALL_RISE = 0.3
 
 
-def _bell(gaps: Floats, width: float = WIDTH) -> Floats:
+def gaussian(gaps: Floats, width: float = WIDTH) -> Floats:
     bell: Floats = np.exp(-0.5 * (gaps / width) ** 2)
     return bell
 
@@ -24,10 +24,10 @@ class _Around:
     def __init__(self, centres: Floats, truths: Floats) -> None:
         self.centres, self.gaps = centres, distance(centres[:, None], truths).min(axis=1)
         self.far = self.gaps / self.gaps.max()
-        self.at_truth, self.at_farthest = _bell(self.gaps), self.bell_at(int(self.gaps.argmax()))
+        self.at_truth, self.at_farthest = gaussian(self.gaps), self.bell_at(int(self.gaps.argmax()))
 
     def bell_at(self, index: int) -> Floats:
-        return _bell(distance(self.centres, self.centres[index]))
+        return gaussian(distance(self.centres, self.centres[index]))
 
     def second_extreme(self) -> Floats:
         """The class farthest from both the truth and the farthest class."""
@@ -57,6 +57,6 @@ def loss_targets(scheme: Scheme, truths: Floats, soft: float = 0, *, exact: bool
     if not soft:
         return np.isin(np.arange(len(scheme.centres)), classes).astype(np.float32)
     peaks = truths if exact and scheme is SCHEMES["lab810"] else scheme.centres[classes]
-    bells = _bell(distance(scheme.centres[:, None], peaks), soft)
+    bells = gaussian(distance(scheme.centres[:, None], peaks), soft)
     targets: Floats = (bells / bells.max(axis=0).clip(1e-30)).max(axis=1)
     return targets

@@ -82,9 +82,13 @@ def defend_if_asked(
     return defend(model, defence, clean=images, false_alarms=false_alarms)
 
 
+def even_sample(count: int) -> slice:
+    return slice(None, None, 1 + count // (MOST_CLEAN + 1))
+
+
 def clean_images(subjects: Sequence[Subject]) -> Iterator[Pixels]:
     """An even sample of those that can be read; the censor's description says how many that was."""
-    for subject in subjects[:: 1 + len(subjects) // (MOST_CLEAN + 1)]:
+    for subject in subjects[even_sample(len(subjects))]:
         with suppress(OnepixError):
             yield load_image(subject.path)
 
@@ -96,7 +100,7 @@ def suspects(model: Classifier, image: Pixels) -> list[tuple[int, int]]:
     return [(x, y) for y, x in np.argwhere(model.guard.suspects(model.fit(image)[None])[0]).tolist()]
 
 
-def pointing(model: Classifier, image: Pixels) -> str:
-    places = [f"({x}, {y})" for x, y in suspects(model, image)]
+def pointing(found: Sequence[tuple[int, int]]) -> str:
+    places = [f"({x}, {y})" for x, y in found]
     more = f" and {len(places) - LISTED:,} more" if len(places) > LISTED else ""
     return f"The censor points at {', '.join(places[:LISTED])}{more}." if places else ""

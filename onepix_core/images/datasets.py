@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -78,11 +78,11 @@ def class_folders(folder: Path) -> tuple[dict[str, list[Subject]], tuple[str, ..
     """CLASS/IMAGE, or that layout under `train` and one of TEST_FOLDERS."""
     subfolders = {path.name.lower(): path for path in folder.glob("*/")}
     training = _labelled(subfolders.get("train", folder))
-    held_out = next((subfolders[name] for name in TEST_FOLDERS if name in subfolders), None)
-    test = _labelled(held_out) if held_out and "train" in subfolders else []
+    test_folder = next((subfolders[name] for name in TEST_FOLDERS if name in subfolders), None)
+    test = _labelled(test_folder) if test_folder and "train" in subfolders else []
     labels = tuple(sorted({str(file.label) for file in training}))
     if strangers := sorted({str(file.label) for file in test} - set(labels)):
-        raise OnepixError(f"'{held_out}' has classes with no training images: {', '.join(strangers)}.")
+        raise OnepixError(f"'{test_folder}' has classes with no training images: {', '.join(strangers)}.")
     return {"train": training, "test": test}, labels
 
 
@@ -103,13 +103,18 @@ def _labelled(folder: Path) -> list[Subject]:
     return sorted(labelled, key=shares.__getitem__)
 
 
-def _hold_out(files: list[Subject]) -> dict[str, list[Subject]]:
+def held_out(labels: Iterable[str | None]) -> Iterator[bool]:
     """The second image of each class, and every tenth after it, are for testing."""
-    splits: dict[str, list[Subject]] = {"train": [], "test": []}
     seen: Counter[str | None] = Counter()
-    for file in files:
-        splits["test" if seen[file.label] % HELD_OUT_EVERY == 1 else "train"].append(file)
-        seen[file.label] += 1
+    for label in labels:
+        yield seen[label] % HELD_OUT_EVERY == 1
+        seen[label] += 1
+
+
+def _hold_out(files: list[Subject]) -> dict[str, list[Subject]]:
+    splits: dict[str, list[Subject]] = {"train": [], "test": []}
+    for file, is_test in zip(files, held_out(file.label for file in files), strict=True):
+        splits["test" if is_test else "train"].append(file)
     return splits
 
 

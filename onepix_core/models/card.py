@@ -1,7 +1,7 @@
 """The versioned card that sits beside a trained model's weights."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, ValidationError
 
@@ -11,6 +11,7 @@ from onepix_core.writing import write_whole
 
 CARD_FILE = "card.json"
 WEIGHTS_FILE = "weights.safetensors"
+AnyCard = TypeVar("AnyCard", bound=BaseModel)
 
 
 class Card(BaseModel, frozen=True):
@@ -32,12 +33,16 @@ class Card(BaseModel, frozen=True):
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        try:
-            return cls.model_validate_json((folder / CARD_FILE).read_bytes())
-        except OSError as error:
-            raise OnepixError(f"'{folder}' is not a model folder: it has no {CARD_FILE}.") from error
-        except ValidationError as error:
-            raise OnepixError(f"'{folder / CARD_FILE}' is damaged, or was made by a newer onepix.") from error
+        return read_card(cls, folder / CARD_FILE, "a model folder")
 
     def write(self, folder: Path) -> None:
         write_whole(folder / CARD_FILE, self.model_dump_json(indent=2).encode() + b"\n")
+
+
+def read_card(kind: type[AnyCard], file: Path, folder_name: str) -> AnyCard:
+    try:
+        return kind.model_validate_json(file.read_bytes())
+    except OSError as error:
+        raise OnepixError(f"'{file.parent}' is not {folder_name}: it has no {file.name}.") from error
+    except ValidationError as error:
+        raise OnepixError(f"'{file}' is damaged, or was made by a newer onepix.") from error

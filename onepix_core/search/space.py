@@ -21,6 +21,10 @@ class EditSetting(NamedTuple):
     pixels: EditCount
     size: PositiveInt
 
+    @property
+    def area(self) -> int:
+        return self.pixels * self.size**2
+
     def __str__(self) -> str:
         plural = "" if self.pixels == 1 else "s"
         return (

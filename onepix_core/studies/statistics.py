@@ -14,6 +14,7 @@ from onepix_core.arrays import Floats
 from onepix_core.rates import Rate
 from onepix_core.studies.study import Row, Study
 
+T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 Measure = Literal["images fooled", "final fitness"]
 Cost = Literal["queries", "seconds"]
@@ -33,7 +34,7 @@ def fair_rows(study: Study) -> list[Row]:
     return [row for row in rows if row.image not in missing]
 
 
-def grouped(rows: Iterable[Row], key: Callable[[Row], K]) -> dict[K, list[Row]]:
+def grouped(rows: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups = defaultdict(list)
     for row in rows:
         groups[key(row)].append(row)

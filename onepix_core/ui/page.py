@@ -18,7 +18,7 @@ from onepix_core.ui.jobs import Turn
 from onepix_core.ui.visitor import forget_after_leaving
 
 WEB = Path(__file__).parent / "web"
-HOME, ATTACK, DEFENCES = "streamlit_app.py", "pages/1_Attack.py", "pages/5_Defences.py"
+HOME, ATTACK = "streamlit_app.py", "pages/1_Attack.py"
 ON_SEVERAL_PAGES = ("presenting", "model", "source", "pixels", "size", "budget", "seed")
 PAGES = {
     HOME: "**onepix**",
@@ -26,7 +26,7 @@ PAGES = {
     "pages/2_Inspect.py": "Inspect",
     "pages/3_Race.py": "Race",
     "pages/4_Architectures.py": "Architectures",
-    DEFENCES: "Defences",
+    "pages/5_Defences.py": "Defences",
     "pages/6_Car_colour.py": "Car colour",
 }
 

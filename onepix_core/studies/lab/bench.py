@@ -49,12 +49,15 @@ class Bench:
         self.out.mkdir(parents=True, exist_ok=True)
         self.keep()
 
+    @property
+    def commonest(self) -> float:
+        return float(np.bincount(self.test.classes).max() / len(self.test.classes))
+
     def keep(self, entry: Entry | None = None) -> Lab:
         """Add `entry` to the results. Several runs may share one folder, each with variants of its own."""
         path = self.out / RESULTS_FILE
         with FileLock(self.out / f".{RESULTS_FILE}.lock"):
-            commonest = np.bincount(self.test.classes).max() / len(self.test.classes)
-            lab = Lab.from_json(path.read_bytes()) if path.exists() else Lab(setup=self.setup, commonest=commonest)
+            lab = Lab.from_json(path.read_bytes()) if path.exists() else Lab(setup=self.setup, commonest=self.commonest)
             if other := [name for name, value in self.setup if value != getattr(lab.setup, name)]:
                 differs = "images or models" if other[0] == "digest" else other[0]
                 raise OnepixError(f"'{self.out}' holds a lab with other {differs}; choose another --out.")
@@ -77,11 +80,11 @@ class Bench:
             accuracy=Rate(len(right), len(answers)),
             false_alarms=alarms,
         )
-        if 1 - entry.accuracy.share > (1 - LEARNED_BY) * (1 - self.keep().commonest):
+        if 1 - entry.accuracy.share > (1 - LEARNED_BY) * (1 - self.commonest):
             problem = "It failed to learn: it is not much better than always giving the commonest answer."
             return Measured(entry.model_copy(update={"problem": problem}), right, [])
-        chosen = right[: self.setup.images]
-        studies = [self._attack(model, trial, self._files(chosen)) for trial in trials]
+        images = self._files(right[: self.setup.images])
+        studies = [self._attack(model, trial, images) for trial in trials]
         squares = next(s for t, s in zip(trials, studies, strict=True) if (t.attacker, t.edits) == (HOTSPOT, SQUARES))
         attacked = [int(image) for image in squares.images]
         found = {
@@ -97,10 +100,10 @@ class Bench:
             Subject(str(index), self.out / "images" / f"{index:05}.png", self.test.labels[self.test.classes[index]])
             for index in chosen
         ]
-        for index, subject in zip(chosen, subjects, strict=True):
-            with FileLock(self.out / f".{RESULTS_FILE}.lock"):
+        (self.out / "images").mkdir(exist_ok=True)
+        with FileLock(self.out / f".{RESULTS_FILE}.lock"):
+            for index, subject in zip(chosen, subjects, strict=True):
                 if not subject.path.exists():
-                    subject.path.parent.mkdir(exist_ok=True)
                     write_whole(subject.path, png_bytes(self.test.images[index]))
         return Collection(subjects)
 

@@ -24,9 +24,9 @@ class Duel:
 
     @classmethod
     def of(cls, plain: Result, defended: Result, model: "Classifier") -> Self:
-        from onepix_core.defences.defend import pointing
+        from onepix_core.defences.defend import pointing, suspects
 
-        return cls(plain, defended, model.logits(plain.image[None])[0], pointing(model, plain.image))
+        return cls(plain, defended, model.logits(plain.image[None])[0], pointing(suspects(model, plain.image)))
 
     @property
     def replay_fools(self) -> bool:

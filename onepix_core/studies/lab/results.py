@@ -10,6 +10,7 @@ from onepix_core.errors import OnepixError
 from onepix_core.rates import Rate
 from onepix_core.search.space import EditSetting
 from onepix_core.search.stored_arrays import HeatMap
+from onepix_core.studies.statistics import grouped
 
 RESULTS_FILE = "lab.json"
 LEARNED_BY = 0.25
@@ -70,6 +71,10 @@ class Finding(BaseModel, frozen=True):
     verdicts: dict[str, str]
     evidence: list[str]
 
+    @property
+    def in_words(self) -> str:
+        return ". ".join(f"By {measure}: {verdict.lower()}" for measure, verdict in self.verdicts.items())
+
 
 class Setup(BaseModel, frozen=True):
     """What all entries of one lab share."""
@@ -97,8 +102,7 @@ class Lab(BaseModel, frozen=True):
     @property
     def by_name(self) -> dict[str, list[Entry]]:
         """Each model's training runs."""
-        names = dict.fromkeys(entry.name for entry in self.entries)
-        return {name: [entry for entry in self.entries if entry.name == name] for name in names}
+        return grouped(self.entries, lambda entry: entry.name)
 
     @property
     def edits(self) -> list[EditSetting]:

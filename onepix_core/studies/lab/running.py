@@ -5,7 +5,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from onepix_core.defences.defend import MOST_CLEAN, defend
+from onepix_core.defences.defend import defend, even_sample
 from onepix_core.errors import OnepixError
 from onepix_core.images.datasets import DataSet
 from onepix_core.models.classifier import Classifier
@@ -94,7 +94,7 @@ def run_defences(
         if (model.labels, model.input_size) != (test.labels, plain.input_size):
             raise OnepixError(f"{model.name} must have the classes of '{data.name}', and the first model's input size.")
     clean = data.split("train", plain.fit, partial(on_progress, "Reading the images")).images
-    clean = clean[:: 1 + len(clean) // (MOST_CLEAN + 1)]
+    clean = clean[even_sample(len(clean))]
     defended = [defend(plain, name, clean=clean) for name in defences]
     reach = next((model.guard.unnoticed for model in defended if model.guard and model.guard.suspects), MILD_REACH)
     setup = Setup(

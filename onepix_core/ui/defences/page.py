@@ -42,7 +42,7 @@ def _show_results() -> None:
         if not attacked:
             st.info("No model of this lab has been attacked yet.")
             return
-        settings = sorted(lab.edits, key=lambda edits: edits.pixels * edits.size**2)
+        settings = sorted(lab.edits, key=lambda edits: edits.area)
         named, key = {str(each): each for each in settings}, f"lab-edits-{lab.setup.kind}"
         edits = named[st.segmented_control("Edits", named, default=str(settings[0]), key=key, **choice) or ""]
     best = min(attacked, key=lambda line: line.fooled(edits).share)

@@ -27,7 +27,7 @@ def show_attackers(lines: Sequence[Line]) -> None:
         rates = (fooled(line.runs, edits, attackers) for line in lines)
         return [f"{rate.counted} ({rate.percent})" if rate.total else "not run" for rate in rates]
 
-    outcomes = sorted(lines[0].runs[0].outcomes, key=lambda outcome: outcome.edits.pixels * outcome.edits.size**2)
+    outcomes = sorted(lines[0].runs[0].outcomes, key=lambda outcome: outcome.edits.area)
     rows = [[f"{o.edits}: {o.attacker}", f"{o.budget:,}", *cells(o.edits, [o.attacker])] for o in outcomes]
     if any(outcome.attacker in THOROUGH for outcome in outcomes):
         rows.insert(
@@ -63,10 +63,7 @@ def show_replays(lines: Sequence[Line], edits: EditSetting) -> None:
 
 
 def show_claims(findings: Sequence[Finding]) -> None:
-    def verdict(finding: Finding) -> str:
-        return ". ".join(f"By {measure}: {words.lower()}" for measure, words in finding.verdicts.items())
-
-    parts.show_claims(*(Claim(finding.text, verdict(finding), finding.evidence) for finding in findings))
+    parts.show_claims(*(Claim(finding.text, finding.in_words, finding.evidence) for finding in findings))
 
 
 def show_maps(lines: Sequence[Line], source: str) -> None:

@@ -20,7 +20,7 @@ def show_architectures_page() -> None:
         if study is None or not (rows := fair_rows(study)):
             headline.header("Compare models on the same images", anchor=False)
             return
-        setting = max(study.plan.edits, key=lambda edits: edits.pixels * edits.size**2)
+        setting = max(study.plan.edits, key=lambda edits: edits.area)
         groups = grouped((row for row in rows if row.setting == setting), lambda row: model_title(row.model))
         order, pairs = ranking(groups)
         lead = (
