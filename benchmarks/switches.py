@@ -1,4 +1,4 @@
-"""Seconds from a click on a page's link to its main result, and to the whole page. Usage: python -m benchmarks.switches"""
+"""From a click on a page's link to its main result, and to the whole page. Usage: python -m benchmarks.switches"""
 
 import statistics
 
@@ -17,13 +17,13 @@ MAIN_RESULTS = {
     "onepix": ".steps",
 }
 SWITCH = """async ([name, selector]) => {
-  const roots = () => [document, ...[...document.querySelectorAll("[data-testid=stMain] div")].flatMap((e) => e.shadowRoot ?? [])];
-  const shown = () => roots().flatMap((root) => [...root.querySelectorAll(selector)]);
+  const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+  const shown = () => [document, ...all("div").flatMap((e) => e.shadowRoot ?? [])].flatMap((r) => all(selector, r));
   const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
   const busy = () => document.querySelector("[data-test-script-state]").dataset.testScriptState !== "notRunning";
-  const undrawn = () => [...document.querySelectorAll(".stPlotlyChart")].some((chart) => !chart.querySelector(".main-svg"));
+  const undrawn = () => all(".stPlotlyChart").some((chart) => !chart.querySelector(".main-svg"));
   const [old, started] = [new Set(shown()), performance.now()];
-  [...document.querySelectorAll("a")].find((link) => link.innerText.trim() === name).click();
+  all("a").find((link) => link.innerText.trim() === name).click();
   do await frame(); while (!shown().some((element) => !old.has(element)));
   const main = performance.now() - started;
   while (busy() || undrawn()) await frame();

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from onepix_core.models.loading import load_model as load_model
     from onepix_core.search.attack import attack as attack
     from onepix_core.search.result import Result as Result
-    from onepix_core.studies.audit import audit as audit
+    from onepix_core.studies.audit.running import audit as audit
 
 # Imported on first use: PyTorch takes seconds, and `--help` and the first paint must not wait for it.
 _HOMES = {
@@ -21,7 +21,7 @@ _HOMES = {
     "OnepixError": "errors",
     "Result": "search.result",
     "attack": "search.attack",
-    "audit": "studies.audit",
+    "audit": "studies.audit.running",
     "defend": "defences.defend",
     "load_image": "images.reading",
     "load_model": "models.loading",

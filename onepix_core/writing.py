@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from onepix_core.errors import OnepixError
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes | bytearray) -> None:
     """A kill leaves the old file or the new one, never a part."""
     partial = path.with_name(f".{path.name}.partial")
     partial.write_bytes(content)

@@ -17,9 +17,9 @@ from onepix_core.explain.accidents import ACCIDENTS, accident_rate
 from onepix_core.explain.carry_over import after_handling, on_another_model
 from onepix_core.explain.painting import Attempt, Painting
 from onepix_core.explain.ripple import layer_changes, ripple
-from onepix_core.explain.weak_spots import COLOUR_NAMES
 from onepix_core.rates import Rate
 from onepix_core.search.goal import Goal
+from onepix_core.search.space import COLOUR_NAMES
 from tests.architectures import SIDE, random_model
 from tests.toys import LABELS, Spy, constant, grey, needs_three, paint_by_hand, scores, toy, weak_spot
 

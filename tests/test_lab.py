@@ -3,14 +3,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import requests
 
-from onepix_core import OnepixError, attack, load_image, load_model, vulnerability_map
+from onepix_core import attack, load_image, load_model, vulnerability_map
 from onepix_core.images.gallery import cifar_sample
+from onepix_core.models import download
 from onepix_core.models.registry import MODELS, is_bundled
 from onepix_core.models.variants import STUDY_VARIANTS, VARIANTS
 from onepix_core.paths import ASSETS
 from onepix_core.rates import Rate
-from onepix_core.studies.lab import running, trials
+from onepix_core.studies.lab import trials
 from onepix_core.studies.lab.claims import judge_claims
 from onepix_core.studies.lab.results import Entry, Lab, Outcome
 from onepix_core.studies.saved import saved_lab
@@ -43,12 +45,11 @@ def test_a_gap_that_another_seed_would_close_is_within_chance():
 
 
 def test_one_command_trains_attacks_resumes_and_names_what_could_not_be_had(onepix, tmp_path, monkeypatch):
-    def no_network(name):
-        if name == "alexnet":
-            raise OnepixError("could not be downloaded")
-        return load_model(name)
+    def no_network(*_, **__):
+        raise requests.ConnectionError
 
-    monkeypatch.setattr(running, "load_model", no_network)
+    monkeypatch.setattr(requests, "get", no_network)
+    monkeypatch.setattr(download, "cache_folder", lambda: tmp_path)
     coloured_folders(tmp_path / "colours", 12)
     command = "lab variants colours --out lab --epochs 10 --images 2 --budget 70 --workers 1 --variant alexnet"
     assert onepix(command)[0] == 0

@@ -15,8 +15,8 @@ from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
 from onepix_core.search.examples import opening_run
 from onepix_core.search.links import link_query, read_link
 from onepix_core.search.settings import Settings
-from onepix_core.ui import jobs, model_store
-from onepix_core.ui.searches import watch
+from onepix_core.ui.work import jobs, model_store
+from onepix_core.ui.work.searches import watch
 from tests.toys import Spy, constant, grey, toy, weak_spot
 
 RANGES = {"pixels": (1, 100), "size": (1, 64), "budget": (1, 1000), "seed": (0, 99), "time_limit": (0.1, 60.0)}

@@ -62,7 +62,7 @@ def audit(
         interpolation=interpolation,
     )
     models = [inputs.open_model(name, **stated) for name in model]
-    from onepix_core.studies.audit import audit as run
+    from onepix_core.studies.audit.running import audit as run
 
     with progress_bar("Auditing") as advance:
         done = run(
@@ -95,7 +95,7 @@ def audit(
 
 
 def _before_the_attacks(study: "Study") -> str:
-    from onepix_core.studies.findings import accuracy_in_words
+    from onepix_core.studies.audit.findings import accuracy_in_words
 
     skipped = study.header.skipped
     lines = [accuracy_in_words(study, model.name) for model in study.plan.models]

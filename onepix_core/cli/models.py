@@ -20,8 +20,8 @@ def models(
 ) -> None:
     """List the built-in models. Any pretrained ImageNet model of timm works too, as timm:NAME."""
     chosen = [built_in_name(name) or name for name in names or MODELS]
-    for name in set(chosen) - MODELS.keys():
-        raise unknown("built-in model", name, MODELS)
+    if strangers := [name for name in chosen if name not in MODELS]:
+        raise unknown("built-in model", strangers[0], MODELS)
     failed = []
     for name in chosen:
         record = MODELS[name]

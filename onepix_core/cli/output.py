@@ -1,12 +1,14 @@
 """What the commands print: results on standard output, progress on standard error."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Annotated, Any
 
 import typer
+
+from onepix_core.progress import Progress, TitledProgress
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
@@ -16,19 +18,19 @@ def emit(as_json: bool, record: dict[str, Any], text: str) -> None:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(title: str) -> Iterator[Progress]:
     with titled_progress_bar(title) as advance:
         yield partial(advance, title)
 
 
 @contextmanager
-def titled_progress_bar(title: str = "") -> Iterator[Callable[[str, int, int], None]]:
-    """Yields a function of (title, done, total). The bar is drawn on a terminal only, and leaves no trace."""
+def titled_progress_bar(title: str = "") -> Iterator[TitledProgress]:
+    """The bar is drawn on a terminal only, and leaves no trace."""
     from rich.console import Console
     from rich.markup import escape
-    from rich.progress import Progress
+    from rich.progress import Progress as Bar
 
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
+    with Bar(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=None)
         yield lambda title, done, total: bar.update(task, description=escape(title), completed=done, total=total)

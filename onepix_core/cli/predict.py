@@ -23,7 +23,7 @@ def predict(
     """Say what the model sees in each picture. One that cannot be read is reported, and the rest go on."""
     from onepix_core.defences.defend import pointing, suspects
     from onepix_core.images.reading import load_image
-    from onepix_core.search.verdict import percent
+    from onepix_core.wording import percent
 
     classifier = inputs.with_defence(inputs.open_model(model), defence, clean, false_alarms)
     answers, failures = [], []

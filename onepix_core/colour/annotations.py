@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -13,9 +13,9 @@ from onepix_core.colour.patches import Box, find_patch, inside
 from onepix_core.errors import OnepixError
 from onepix_core.images.datasets import class_folders
 from onepix_core.images.reading import load_image
+from onepix_core.progress import Progress
 from onepix_core.text_files import read_text
 
-Progress = Callable[[int, int], None]
 Split = Literal["train", "val"]
 LISTED = 10
 

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from onepix_core.checked_settings import CheckedSettings
 from onepix_core.colour.schemes import SCHEMES
 from onepix_core.errors import OnepixError
 from onepix_core.models.card import read_card
-from onepix_core.optimizers.base import CheckedSettings
 
 CARD_FILE = "colour.json"
 

@@ -10,13 +10,14 @@ import numpy as np
 
 from onepix_core.arrays import Floats, Pixels
 from onepix_core.colour import recolouring
-from onepix_core.colour.annotations import Annotations, Car, Progress, refuse
+from onepix_core.colour.annotations import Annotations, Car, refuse
 from onepix_core.colour.lab_space import distance, mean_colour, median_colour
 from onepix_core.colour.patches import cut, find_patch
 from onepix_core.errors import OnepixError
 from onepix_core.images.datasets import held_out
 from onepix_core.images.fitting import Fit
 from onepix_core.images.reading import load_image
+from onepix_core.progress import Progress
 
 KEPT_SIDE = 64
 TONES_APART = 40

@@ -9,13 +9,14 @@ from onepix_core.colour import figures
 from onepix_core.colour.figures import Evaluation
 from onepix_core.colour.lab_space import to_hex
 from onepix_core.colour.schemes import Scheme
-from onepix_core.explain.weak_spots import COLOUR_NAMES
+from onepix_core.palette import NEUTRAL, SERIES
+from onepix_core.search.space import COLOUR_NAMES
 
 LINES = {
-    figures.NETWORK: {"color": "#d55e00"},
-    figures.MEDIAN: {"color": "#0072b2", "dash": "dash"},
-    figures.MEAN: {"color": "#009e73", "dash": "dot"},
-    figures.COMMONEST: {"color": "#8a9099", "dash": "dashdot"},
+    figures.NETWORK: {"color": SERIES[0]},
+    figures.MEDIAN: {"color": SERIES[1], "dash": "dash"},
+    figures.MEAN: {"color": SERIES[2], "dash": "dot"},
+    figures.COMMONEST: {"color": NEUTRAL, "dash": "dashdot"},
 }
 FAINTEST = 0.02
 
@@ -42,7 +43,7 @@ def scores_over_the_space(scheme: Scheme, scores: Floats) -> go.Figure:
     shown = np.flatnonzero(scores >= min(FAINTEST, scores.max()))
     shown = shown[np.argsort(-scores[shown])]
     centres = scheme.centres[shown]
-    edge = {"color": "#8a9099", "width": 1}
+    edge = {"color": NEUTRAL, "width": 1}
     marker = {"color": list(map(to_hex, centres)), "size": 6 + 34 * np.sqrt(scores[shown]), "line": edge, "opacity": 1}
     common = {"mode": "markers", "marker": marker, "hovertext": [f"score {s:.2f}" for s in scores[shown]]}
     figure.add_scatter(x=centres[:, 1], y=centres[:, 2], **common)

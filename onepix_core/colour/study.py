@@ -1,6 +1,5 @@
 """Train and evaluate every row of the study's tables."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -9,14 +8,13 @@ from onepix_core.colour.evaluation import evaluate
 from onepix_core.colour.experiments import ROWS
 from onepix_core.colour.figures import ColourStudy
 from onepix_core.colour.training import train
+from onepix_core.progress import TitledProgress
 from onepix_core.writing import write_whole
 
 STUDY_FILE = "colour.study.json"
 
 
-def run_study(
-    cars: Cars, out: Path, *, epochs: int | None, device: str, on_progress: Callable[[str, int, int], None]
-) -> ColourStudy:
+def run_study(cars: Cars, out: Path, *, epochs: int | None, device: str, on_progress: TitledProgress) -> ColourStudy:
     """Run again with the same `out`, it resumes."""
     rows = {}
     for key, row in ROWS.items():

@@ -16,10 +16,11 @@ from onepix_core.colour.recogniser import Recogniser, network
 from onepix_core.colour.schemes import SCHEMES
 from onepix_core.colour.weightings import loss_targets, loss_weights
 from onepix_core.errors import OnepixError
+from onepix_core.progress import Progress
 from onepix_core.scoring.devices import choose_device
 from onepix_core.training.augment import augment, zoom
 from onepix_core.training.checkpoint import CHECKPOINT_FILE, Checkpoint, refuse_if_taken, save_weights
-from onepix_core.training.descent import Loss, Progress, Scores, descend
+from onepix_core.training.descent import Loss, Scores, descend
 from onepix_core.training.recipes import Recipe
 from onepix_core.training.train import NORMALISATION
 from onepix_core.writing import locked, write_whole

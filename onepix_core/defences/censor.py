@@ -11,6 +11,7 @@ import numpy as np
 from onepix_core.arrays import Floats, Ints, Mask, Pixels
 from onepix_core.defences.filters import neighbours
 from onepix_core.errors import OnepixError
+from onepix_core.search.space import conspicuousness
 
 FLAGGED = "flagged"
 ALARM_SLOPE = 0.1
@@ -22,15 +23,8 @@ SILENT = 100
 def oddness(images: Pixels) -> Ints:
     """(n, h, w): each pixel's distance from the neighbour most like it. Photos seldom have a lone hue."""
     planes = images.transpose(3, 0, 1, 2).astype(np.int16, order="C")
-
-    def distance(neighbour: Pixels) -> Ints:
-        change = planes - neighbour.reshape(planes.shape)
-        most, least = change.max(axis=0), change.min(axis=0)
-        total: Ints = np.maximum(most, -least) + most - least
-        return total
-
-    one_channel_each = np.ascontiguousarray(images.transpose(3, 0, 1, 2)).reshape(-1, *images.shape[1:3])
-    return reduce(np.minimum, map(distance, neighbours(one_channel_each)))
+    around = neighbours(planes.reshape(-1, *images.shape[1:3]))
+    return reduce(np.minimum, (conspicuousness(planes - each.reshape(planes.shape), axis=0) for each in around))
 
 
 def images_needed(false_alarms: float) -> int:

@@ -1,13 +1,17 @@
 """Filters on 8-bit images (n, h, w, 3). They use only minima and maxima, which are far quicker than sorting."""
 
 from functools import reduce
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onepix_core.arrays import Pixels
 
+Level = TypeVar("Level", np.uint8, np.int16)
 
-def neighbours(images: Pixels) -> list[Pixels]:
+
+def neighbours(images: NDArray[Level]) -> list[NDArray[Level]]:
     """The eight shifted copies. Borders are mirrored, so that no pixel is its own neighbour."""
     padded, (height, width) = _padded(images), images.shape[1:3]
     return [padded[:, y : y + height, x : x + width] for y in range(3) for x in range(3) if (y, x) != (1, 1)]
@@ -35,5 +39,5 @@ def _sorted(a: Pixels, b: Pixels, c: Pixels) -> tuple[Pixels, Pixels, Pixels]:
     return np.minimum(low, c), np.maximum(low, np.minimum(high, c)), np.maximum(high, c)
 
 
-def _padded(images: Pixels) -> Pixels:
+def _padded(images: NDArray[Level]) -> NDArray[Level]:
     return np.pad(images, [(int(axis in (1, 2)),) * 2 for axis in range(images.ndim)], mode="reflect")

@@ -7,6 +7,7 @@ import numpy as np
 
 from onepix_core.arrays import Ints, Pixels
 from onepix_core.models.classifier import Classifier
+from onepix_core.progress import Progress
 from onepix_core.rates import Rate
 
 TRIALS_PIXELS = 48 * 224 * 224
@@ -72,7 +73,7 @@ def accident_rate(
     strength: int,
     *,
     seed: int = 0,
-    on_progress: Callable[[int, int], None] | None = None,
+    on_progress: Progress | None = None,
 ) -> tuple[Rate, Pixels]:
     """How many random accidents change the model's clean answer, and the first of them, whatever came of it."""
     image, rng = model.fit(image), np.random.default_rng([seed, list(ACCIDENTS).index(kind)])

@@ -12,7 +12,7 @@ from PIL import Image
 from onepix_core.arrays import Pixels
 from onepix_core.models.classifier import Classifier
 from onepix_core.search.result import Result
-from onepix_core.search.verdict import percent
+from onepix_core.wording import percent
 
 
 @dataclass(frozen=True)

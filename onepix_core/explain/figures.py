@@ -11,6 +11,7 @@ from onepix_core.explain import pictures
 from onepix_core.explain.methods import METHODS
 from onepix_core.explain.ripple import Ripple
 from onepix_core.explain.weak_spots import OFF_CORNERS_NOTE, VulnerabilityMap
+from onepix_core.palette import FOOLED, HELD
 from onepix_core.search.result import Result
 from onepix_core.search.verdict import ATTACKER_NOTE, caveat, verdict
 
@@ -48,7 +49,7 @@ def explanation_figure(result: Result, method: str, maps: Floats, ripple: Ripple
     names = ("Attack", "Harmless" if ripple.harmless else "Elsewhere")
     frames, grid = pictures.ripple_frames(ripple), middle.subplots(2, len(shown), squeeze=False)
     curve = bottom.subplots()
-    for row, (name, colour, marker) in enumerate(zip(names, ("#e0620d", "#2a8ad4"), "os", strict=True)):
+    for row, (name, colour, marker) in enumerate(zip(names, (FOOLED, HELD), "os", strict=True)):
         for axes, index in zip(grid[row], shown, strict=True):
             _show(axes, frames[index][row], f"Layer {index}" if row == 0 else "")
         grid[row, 0].set_ylabel(name)

@@ -6,7 +6,7 @@ import numpy as np
 
 from onepix_core.arrays import Floats, Pixels
 from onepix_core.models.classifier import Classifier
-from onepix_core.scoring.edits import paint
+from onepix_core.scoring.edits import with_edits
 from onepix_core.search.goal import Goal
 from onepix_core.search.result import Edit
 
@@ -43,7 +43,7 @@ class Painting:
 
     @property
     def image(self) -> Pixels:
-        return self._painted(self.now.edits)
+        return with_edits(self.original, self.now.edits, self.size)
 
     def margin(self, attempt: Attempt) -> float:
         return float(self.goal.margins(attempt.logits))
@@ -69,13 +69,9 @@ class Painting:
     def _attempt(self, model: Classifier, edits: tuple[Edit, ...], borrowed: bool) -> None:
         if edits == self.now.edits:
             return
-        attempt = Attempt(edits, model.logits(self._painted(edits)[None])[0], borrowed)
+        attempt = Attempt(edits, model.logits(with_edits(self.original, edits, self.size)[None])[0], borrowed)
         self.attempts[1:] = [*self.attempts[1:], attempt][-UNDO_STEPS:]
         if edits and not borrowed:
             self.tries += 1
             if not self.best.edits or self.margin(self.best) < min(self.margin(attempt), 0):
                 self.best, self.best_try = attempt, self.tries
-
-    def _painted(self, edits: tuple[Edit, ...]) -> Pixels:
-        image: Pixels = paint(self.original, np.array(edits, np.int64).reshape(1, -1, 5), self.size)[0]
-        return image

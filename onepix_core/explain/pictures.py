@@ -1,13 +1,13 @@
 """Maps as pictures."""
 
 import numpy as np
-from matplotlib import colormaps
+from plotly.colors import hex_to_rgb
 
 from onepix_core.arrays import Floats, Pixels
 from onepix_core.explain.ripple import Ripple
 from onepix_core.explain.weak_spots import VulnerabilityMap
+from onepix_core.palette import heat_colours
 
-COLOUR_MAP = "inferno"
 PHOTO_SHARE = 0.22
 FLIP_COLOUR = "#5ef2ff"
 CLASS_COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7")  # Okabe and Ito's, for colour-blind readers
@@ -16,7 +16,7 @@ OTHER_COLOUR = "#bbbbbb"
 
 def over_image(values: Floats, top: float, image: Pixels) -> Pixels:
     """`values` from 0 to `top` in colour, with a faint grey copy of `image` showing through."""
-    colours = colormaps[COLOUR_MAP](np.clip(values / (top or 1), 0, 1), bytes=True)[..., :3]
+    colours = heat_colours(values, top)
     picture: Pixels = (colours * (1 - PHOTO_SHARE) + image.mean(axis=2, keepdims=True) * PHOTO_SHARE).astype(np.uint8)
     return picture
 
@@ -27,16 +27,11 @@ def before_after_change(maps: Floats, image: Pixels) -> list[Pixels]:
     return [over_image(values, top, image) for values in (maps[0], maps[1], np.abs(maps[1] - maps[0]))]
 
 
-def css_scale() -> str:
-    stops = (f"rgb({r} {g} {b})" for r, g, b, _ in colormaps[COLOUR_MAP](np.linspace(0, 1, 9), bytes=True))
-    return f"linear-gradient(to right, {', '.join(stops)})"
-
-
 def weak_spots(found: VulnerabilityMap) -> Pixels:
     """From the clean margin up to the best margin short of a flip, with flips in a colour of their own."""
     gains = np.minimum(found.filled(), 0) - found.clean_margin
     picture = over_image(gains, float(gains.max()), found.image)
-    picture[found.flips] = _as_bytes(FLIP_COLOUR)
+    picture[found.flips] = hex_to_rgb(FLIP_COLOUR)
     return picture
 
 
@@ -50,17 +45,13 @@ def flip_legend(found: VulnerabilityMap) -> list[tuple[str, int, str]]:
 
 def flipped_to(found: VulnerabilityMap) -> Pixels:
     picture = np.repeat(found.image.mean(axis=2, keepdims=True) * 0.4, 3, axis=2).astype(np.uint8)
-    picture[found.flips] = _as_bytes(OTHER_COLOUR)
+    picture[found.flips] = hex_to_rgb(OTHER_COLOUR)
     for (index, _), colour in zip(found.flips_by_class(), CLASS_COLOURS, strict=False):
-        picture[found.flips & (found.classes == index)] = _as_bytes(colour)
+        picture[found.flips & (found.classes == index)] = hex_to_rgb(colour)
     return picture
 
 
 def ripple_frames(ripple: Ripple) -> list[Pixels]:
     """(2, h, w, 3) a layer. Its two pictures share a scale; a square root keeps the faint rim in view."""
-    shares = (np.sqrt(layer.maps / (layer.maps.max() or 1)) for layer in ripple.layers)
-    return [colormaps[COLOUR_MAP](share, bytes=True)[..., :3] for share in shares]
-
-
-def _as_bytes(colour: str) -> list[int]:
-    return list(bytes.fromhex(colour[1:]))
+    roots = (np.sqrt(layer.maps) for layer in ripple.layers)
+    return [heat_colours(root, float(root.max())) for root in roots]

@@ -1,6 +1,5 @@
 """Saliency maps. They read the model's weights or gradients (white-box), which the attacks do not."""
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -12,9 +11,7 @@ from onepix_core.errors import OnepixError, unknown
 from onepix_core.explain.methods import METHODS
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.network import Network, copy_module
-
-Progress = Callable[[int, int], None]
-warnings.filterwarnings("ignore", "Setting backward hooks on ReLU activations", module="captum")
+from onepix_core.progress import Progress
 
 
 def available_methods(model: Classifier) -> list[str]:

@@ -9,13 +9,13 @@ import numpy as np
 from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
 
-from onepix_core.arrays import Pixels
 from onepix_core.images.encoding import png_bytes
-from onepix_core.scoring.edits import paint
+from onepix_core.scoring.edits import with_edits
 from onepix_core.search.goal import confidences
 from onepix_core.search.history import Frame
 from onepix_core.search.result import Result
-from onepix_core.search.verdict import ATTACKER_NOTE, caveat, percent, verdict
+from onepix_core.search.verdict import ATTACKER_NOTE, caveat, verdict
+from onepix_core.wording import percent
 
 INK, GREY, TRUE, RIVAL, TRACK = "#1b1e23", "#5b616b", "#1f74b8", "#d4590a", "#e8eaee"
 GIF_FRAMES, GIF_MILLISECONDS, LAST_MILLISECONDS = 40, 300, 3500
@@ -79,7 +79,7 @@ def _picture(
 ) -> None:
     """Enlarged without smoothing, with a ring round each edit."""
     size, zoom = result.settings.size, side / max(result.original.shape[:2])
-    image: Pixels = paint(result.original, edits[None], size)[0]
+    image = with_edits(result.original, edits, size)
     shape = (round(image.shape[1] * zoom), round(image.shape[0] * zoom))
     large = Image.fromarray(image).resize(shape, Image.Resampling.NEAREST)
     pen = ImageDraw.Draw(large)

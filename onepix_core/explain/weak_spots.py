@@ -2,7 +2,6 @@
 
 import json
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Event
 from typing import Any
@@ -13,14 +12,14 @@ from scipy.ndimage import distance_transform_edt
 from onepix_core.arrays import Floats, Ints, Mask, Pixels
 from onepix_core.errors import OnepixError
 from onepix_core.models.classifier import Classifier
+from onepix_core.progress import Progress
 from onepix_core.scoring.edits import paint
 from onepix_core.scoring.scorer import Scorer
 from onepix_core.search.attack import choose_goal
 from onepix_core.search.objective import SURE_MARGIN
-from onepix_core.search.space import CORNER_COLOURS
-from onepix_core.search.verdict import count
+from onepix_core.search.space import COLOUR_NAMES, CORNER_COLOURS
+from onepix_core.wording import count
 
-COLOUR_NAMES = ("black", "blue", "green", "cyan", "red", "magenta", "yellow", "white")
 OFF_CORNERS_NOTE = "Only the eight extreme colours were tried; a milder one might flip other pixels."
 
 
@@ -152,7 +151,7 @@ def vulnerability_map(
     time_limit: float | None = None,
     device: str = "auto",
     stop: Event | None = None,
-    on_progress: Callable[[int, int], None] | None = None,
+    on_progress: Progress | None = None,
 ) -> VulnerabilityMap:
     """Try every pixel in eight colours. Cut short by `time_limit` or `stop`, it covers the image evenly."""
     if time_limit is not None and not time_limit > 0:

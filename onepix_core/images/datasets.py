@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -16,11 +16,11 @@ from onepix_core.images.collection import Subject, find_images
 from onepix_core.images.fitting import Fit
 from onepix_core.images.reading import load_image
 from onepix_core.paths import cache_folder
+from onepix_core.progress import Progress
 
 CIFAR10 = "cifar10"
 TEST_FOLDERS = ("test", "val", "valid", "validation")
 HELD_OUT_EVERY = 10
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-FULL_SIDE = 224
+from onepix_core.models.variants import FULL_SIDE
+
 WIDTHS = (64, 192, 384, 256, 256)
 SMALL_WIDTH, FULL_HIDDEN, SMALL_HIDDEN = 3 / 8, 4096, 512
 

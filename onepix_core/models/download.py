@@ -2,15 +2,19 @@
 
 import hashlib
 import io
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from onepix_core.errors import OnepixError
 from onepix_core.paths import cache_folder
+from onepix_core.progress import Progress
+from onepix_core.writing import write_whole
 
-Progress = Callable[[int, int], None]
 _HUB_FILE = "model.safetensors"
+
+
+class NotDownloaded(OnepixError):
+    """The weights are not here, and could not be fetched."""
 
 
 def cached_from_hub(repository: str) -> Path | None:
@@ -65,17 +69,16 @@ def from_url(url: str, name: str, on_progress: Progress | None) -> Path:
         raise _failed(name) from error
     if not hashlib.sha256(content).hexdigest().startswith(path.stem.rpartition("-")[2]):
         raise _failed(name)
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(content)
-    return partial.replace(path)
+    write_whole(path, content)
+    return path
 
 
 def _path_for(url: str) -> Path:
     return cache_folder() / url.rpartition("/")[2]
 
 
-def _failed(name: str) -> OnepixError:
-    return OnepixError(
+def _failed(name: str) -> NotDownloaded:
+    return NotDownloaded(
         f"The weights of {name} could not be downloaded; check the connection and try again, "
         "or use cifar-cnn, which needs no network."
     )

@@ -12,10 +12,10 @@ from onepix_core.errors import OnepixError, unknown
 from onepix_core.models import own
 from onepix_core.models.card import WEIGHTS_FILE, Card
 from onepix_core.models.classifier import Classifier
-from onepix_core.models.download import Progress
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX, built_in_name
 from onepix_core.models.variants import VARIANTS
 from onepix_core.paths import ASSETS
+from onepix_core.progress import Progress
 
 Module = TypeVar("Module", bound=nn.Module)
 

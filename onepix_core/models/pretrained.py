@@ -13,9 +13,10 @@ from onepix_core.models.classifier import Classifier
 from onepix_core.models.network import Network
 from onepix_core.models.outputs import OutputReader
 from onepix_core.models.registry import MODELS
+from onepix_core.progress import Progress
 
 
-def load_timm(weights: str, name: str, on_progress: download.Progress | None) -> Classifier:
+def load_timm(weights: str, name: str, on_progress: Progress | None) -> Classifier:
     known = timm.list_pretrained()
     if weights not in known and weights not in {tagged.partition(".")[0] for tagged in known}:
         raise unknown("pretrained timm model", weights, known)
@@ -35,7 +36,7 @@ def timm_classifier(body: nn.Module, name: str) -> Classifier:
     return Classifier.from_network(network, name=name, labels=labels, fit=fit)
 
 
-def load_torchvision(architecture: str, name: str, on_progress: download.Progress | None) -> Classifier:
+def load_torchvision(architecture: str, name: str, on_progress: Progress | None) -> Classifier:
     record = torchvision.models.get_model_weights(architecture).DEFAULT
     body = torchvision.models.get_model(architecture)
     body.load_state_dict(torch.load(download.from_url(record.url, name, on_progress), weights_only=True))

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from torch import Tensor, nn
 
-FULL_SIDE = 224
+from onepix_core.models.variants import FULL_SIDE
+
 BLOCKS = {10: (1, 1, 1, 1), 18: (2, 2, 2, 2), 101: (3, 4, 23, 3)}
 BOTTLENECKS_FROM = 50
 

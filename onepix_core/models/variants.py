@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 Family = Literal["cifar-cnn", "alexnet", "resnet18"]
 """Each is named after its plain variant."""
-INPUT_SIZES = (32, 64, 224)
+FULL_SIDE = 224
+INPUT_SIZES = (32, 64, FULL_SIDE)
 
 
 @dataclass(frozen=True)

@@ -4,29 +4,13 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
 
+from onepix_core.checked_settings import CheckedSettings
 from onepix_core.errors import OnepixError
 from onepix_core.search.objective import Objective
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier, Guard
-
-
-class CheckedSettings(BaseModel):
-    """Settings whose first mistake is reported in one sentence."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    def __init__(self, /, **values: Any) -> None:
-        try:
-            super().__init__(**values)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            if isinstance(cause := problem.get("ctx", {}).get("error"), OnepixError):
-                raise cause from None
-            rule = problem["msg"].removeprefix("Input ")
-            raise OnepixError(f"{problem['loc'][0]} {rule}, not {problem['input']!r}.") from None
 
 
 class Optimizer(CheckedSettings):

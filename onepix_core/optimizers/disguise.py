@@ -4,6 +4,7 @@ import numpy as np
 
 from onepix_core.arrays import Ints
 from onepix_core.search.objective import Objective
+from onepix_core.search.space import conspicuousness
 
 
 def disguised(candidates: Ints, objective: Objective, reach: int, run: int) -> Ints:
@@ -12,7 +13,7 @@ def disguised(candidates: Ints, objective: Objective, reach: int, run: int) -> I
     if reach < 255:
         own = objective.image[candidates[..., 1] + space.size // 2, candidates[..., 0] + space.size // 2].astype(int)
         change = candidates[..., 2:] - own
-        distance = (abs(change).max(axis=-1) + np.ptp(change, axis=-1))[..., None]  # a change of hue stands out more
+        distance = conspicuousness(change, axis=-1)[..., None]
         colours = own + (change * reach / np.maximum(distance, reach)).astype(int)
         candidates = np.concatenate([candidates[..., :2], colours], axis=-1)
     if (run := min(run, space.pixels)) > 1:

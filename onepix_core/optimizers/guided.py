@@ -11,7 +11,7 @@ from onepix_core.arrays import Floats, Ints
 from onepix_core.optimizers.corner_edits import CornerEdits
 from onepix_core.optimizers.gain_map import GainMap, best_first
 from onepix_core.optimizers.hotspot import Hotspot
-from onepix_core.scoring.edits import paint
+from onepix_core.scoring.edits import with_edits
 from onepix_core.search.objective import Objective
 from onepix_core.search.space import CORNER_COLOURS
 
@@ -32,9 +32,9 @@ class Guided(Hotspot):
 
         @lru_cache(maxsize=4)
         def predicted_gains(base: tuple[int, ...]) -> Floats:
-            edits = corners.edits(np.array([base], np.int64))
-            gradient = objective.gradient(edits[0])
-            now = (gradient * paint(objective.image, edits, size)[0]).sum(axis=2)
+            edits = corners.edits(np.array(base, np.int64))
+            gradient = objective.gradient(edits)
+            now = (gradient * with_edits(objective.image, edits, size)).sum(axis=2)
             by_pixel = np.einsum("yxc,kc->kyx", gradient, CORNER_COLOURS.astype(np.float32)) - now
             for axis in (1, 2):
                 by_pixel = np.lib.stride_tricks.sliding_window_view(by_pixel, size, axis).sum(axis=-1)

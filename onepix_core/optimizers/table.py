@@ -34,6 +34,6 @@ def make_optimizer(name: str, settings: Mapping[str, Any] | None = None, preset:
     kind, settings = OPTIMIZERS[name], settings or {}
     if preset == "study" and not kind.study_preset:
         raise OnepixError(f"The study did not run {name}, so it has no study preset.")
-    for key in settings.keys() - kind.model_fields.keys():
-        raise unknown(f"setting of {name}", key, [field for field in kind.model_fields if field != "name"])
+    if strangers := [key for key in settings if key not in kind.model_fields]:
+        raise unknown(f"setting of {name}", strangers[0], [field for field in kind.model_fields if field != "name"])
     return kind(**{**(kind.study_preset if preset == "study" else {}), **settings})

@@ -1,6 +1,7 @@
 """Edits are rows of (x, y, r, g, b); x, y is the top left corner of a square of one colour."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from onepix_core.arrays import Ints, Pixels
 
@@ -13,3 +14,9 @@ def paint(image: Pixels, candidates: Ints, size: int) -> Pixels:
     for edits in candidates.transpose(1, 0, 2)[:, :, None, None]:
         painted[copies, edits[..., 1] + steps[:, None], edits[..., 0] + steps] = edits[..., 2:]
     return painted
+
+
+def with_edits(image: Pixels, edits: ArrayLike, size: int) -> Pixels:
+    """A copy of `image` with one candidate's edits (k, 5), of which there may be none."""
+    edited: Pixels = paint(image, np.array(edits, np.int64).reshape(1, -1, 5), size)[0]
+    return edited

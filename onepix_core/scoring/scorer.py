@@ -11,7 +11,7 @@ import numpy as np
 from onepix_core.arrays import Floats, Ints, Pixels
 from onepix_core.models.classifier import Classifier
 from onepix_core.scoring.devices import choose_device, forward_on
-from onepix_core.scoring.edits import paint
+from onepix_core.scoring.edits import paint, with_edits
 from onepix_core.scoring.gradient import lead_gradient
 from onepix_core.scoring.program import Base, Program, program_for
 
@@ -69,7 +69,7 @@ class Scorer:
 
     def gradient(self, edits: Ints, leader: int, follower: int) -> Floats:
         assert self._model.network, "attack() refuses white-box optimizers for functions"
-        return lead_gradient(self._model.network, paint(self._image, edits[None], self._size)[0], leader, follower)
+        return lead_gradient(self._model.network, with_edits(self._image, edits, self._size), leader, follower)
 
 
 class _Windows:
@@ -90,7 +90,7 @@ class _Windows:
     def forward(self, images: Pixels) -> Any:
         if self._base is None:
             edits = np.stack(np.unravel_index(self._base_edits, self._shape), axis=-1)
-            self._base = self.program.base(self._filtered(paint(self._image, edits[None], self._size))[0])
+            self._base = self.program.base(self._filtered(with_edits(self._image, edits, self._size)[None])[0])
         return self.program.around(self._base, images)
 
     def follow(self, candidates: Ints) -> float:

@@ -12,7 +12,7 @@ from onepix_core.errors import OnepixError
 from onepix_core.models.classifier import Classifier
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
-from onepix_core.scoring.edits import paint
+from onepix_core.scoring.edits import with_edits
 from onepix_core.scoring.scorer import Scorer
 from onepix_core.search.goal import Goal
 from onepix_core.search.history import Frame
@@ -75,7 +75,7 @@ def attack(
             reason = _use_fewer(objective, settings.optimizer, rng)
 
     edits = _without_repeats(objective.best)
-    after = model.logits(paint(original, np.array([edits]), settings.size))[0] if edits else before
+    after = model.logits(with_edits(original, edits, settings.size)[None])[0] if edits else before
     return Result(
         model=model.name,
         labels=model.labels,

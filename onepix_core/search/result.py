@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, ValidationEr
 
 from onepix_core.arrays import Pixels
 from onepix_core.errors import OnepixError
-from onepix_core.scoring.edits import paint
+from onepix_core.scoring.edits import with_edits
 from onepix_core.search.goal import Goal
 from onepix_core.search.history import MAX_FRAMES, Frame
 from onepix_core.search.objective import StopReason
@@ -49,8 +49,7 @@ class Result(BaseModel, frozen=True):
 
     @cached_property
     def image(self) -> Pixels:
-        image: Pixels = paint(self.original, np.array(self.edits, np.int64).reshape(1, -1, 5), self.settings.size)[0]
-        return image
+        return with_edits(self.original, self.edits, self.settings.size)
 
     @property
     def already_wrong(self) -> bool:

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, PositiveInt, SerializeAsAny
 
-from onepix_core.optimizers.base import CheckedSettings, Optimizer
+from onepix_core.checked_settings import CheckedSettings
+from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
 from onepix_core.search.space import EditCount
 

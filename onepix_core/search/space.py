@@ -15,6 +15,14 @@ EditCount = Annotated[int, Field(ge=1, le=MAX_PIXELS)]
 
 CORNER_COLOURS: Ints = np.array(list(product((0, 255), repeat=3)))
 """The RGB cube's corners; bits 2, 1 and 0 of an index are red, green and blue."""
+COLOUR_NAMES = ("black", "blue", "green", "cyan", "red", "magenta", "yellow", "white")
+
+
+def conspicuousness(change: Ints, axis: int) -> Ints:
+    """Of changes of colour, whose channels lie along `axis`. One of hue counts for more than one of brightness."""
+    most, least = change.max(axis=axis), change.min(axis=axis)
+    total: Ints = np.maximum(most, -least) + most - least
+    return total
 
 
 class EditSetting(NamedTuple):

@@ -6,10 +6,12 @@ from typing import Literal
 from onepix_core.arrays import Floats
 from onepix_core.search.goal import confidences
 from onepix_core.search.result import Result
+from onepix_core.wording import count, percent
 
 Outcome = Literal["fooled", "held", "already-wrong"]
 UNSURE_BELOW = 0.6
 NEARLY_TIED_WITHIN = 0.25
+NOT_SAFE = "That does not make the model safe: this search found nothing, and another might."
 ATTACKER_NOTE = "The attacker here sets exact pixels after resizing, which a real attacker often cannot do."
 
 
@@ -58,7 +60,7 @@ def caveat(result: Result) -> str:
     if result.already_wrong:
         return ""
     if not result.success:
-        return "That does not make the model safe: this search found nothing, and another might."
+        return NOT_SAFE
     second, first = sorted(confidences(result.before))[-2:]
     if first - second < NEARLY_TIED_WITHIN:
         return f"A cheap win: the clean answer was nearly tied, {percent(first)} against {percent(second)}."
@@ -67,15 +69,6 @@ def caveat(result: Result) -> str:
     if result.settings.fewest and len(result.edits) > 1:
         return "These are the fewest edits that this search found; fewer may exist."
     return ""
-
-
-def percent(share: float) -> str:
-    """Never rounds to a certainty that the model does not have."""
-    return ">99%" if share >= 0.995 else "<1%" if share < 0.005 else f"{share:.0%}"
-
-
-def count(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def _seconds(seconds: float) -> str:

@@ -1,1 +1,1 @@
-"""Many attacks at once: the engine, its statistics, and the audit with its report."""
+"""Many attacks at once: the engine and its statistics, which the audit and the labs build on."""

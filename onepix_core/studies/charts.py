@@ -8,11 +8,11 @@ from html import escape
 import plotly.graph_objects as go
 
 from onepix_core.charting import blank_figure
+from onepix_core.palette import FOOLED, HELD
 from onepix_core.studies.names import model_title
 from onepix_core.studies.statistics import Cost, by_image, grouped, relative_confidence, success_curve
 from onepix_core.studies.study import Row, Study
 
-FOOLED, HELD = "#e0620d", "#2a8ad4"
 MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star")
 PATTERNS = ("", "/", ".", "x", "\\", "-", "+")
 SETTING_COLOURS = ("#b9a3e3", "#8f6fd0", "#5e3aa8")

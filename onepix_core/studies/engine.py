@@ -1,6 +1,6 @@
 """The study engine: look at every image, then run each attack that is still missing."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import methodcaller
 from threading import Event
 
@@ -8,14 +8,13 @@ from onepix_core.errors import OnepixError
 from onepix_core.images.collection import Collection, Skipped, Subject
 from onepix_core.images.reading import read_file
 from onepix_core.models.classifier import Classifier
+from onepix_core.progress import Progress
 from onepix_core.scoring.devices import choose_device
 from onepix_core.search.space import Space
 from onepix_core.studies.crews import Crew, Job
 from onepix_core.studies.plan import ModelInfo, Plan
 from onepix_core.studies.study import Clean, Header, Row, Study
 from onepix_core.studies.work import Worker, digest
-
-Progress = Callable[[int, int], None]
 
 
 def describe(models: Sequence[Classifier]) -> tuple[ModelInfo, ...]:

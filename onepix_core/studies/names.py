@@ -3,10 +3,9 @@
 from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
+from onepix_core.palette import SERIES
 
 STUDY_PRESET = "-study"
-PALETTE = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#8a9099", "#56b4e9")
-"""Okabe and Ito's, which colour-blind readers can tell apart."""
 
 
 def contestants() -> dict[str, Optimizer]:
@@ -25,7 +24,7 @@ def optimizer_title(name: str) -> str:
 def optimizer_look(name: str) -> tuple[str, bool]:
     """Its colour, and whether its line is dashed."""
     index = list(OPTIMIZERS).index(name.removesuffix(STUDY_PRESET))
-    return PALETTE[index % len(PALETTE)], name.endswith(STUDY_PRESET)
+    return SERIES[index % len(SERIES)], name.endswith(STUDY_PRESET)
 
 
 def model_title(name: str) -> str:

@@ -6,8 +6,8 @@ from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from onepix_core.checked_settings import CheckedSettings
 from onepix_core.images.fitting import Fit
-from onepix_core.optimizers.base import CheckedSettings
 from onepix_core.search.settings import Budget, NamedOptimizer, Seed
 from onepix_core.search.space import EditSetting
 

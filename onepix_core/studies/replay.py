@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-import numpy as np
-
 from onepix_core.arrays import Pixels
 from onepix_core.models.classifier import Classifier
 from onepix_core.rates import Rate
-from onepix_core.scoring.edits import paint
+from onepix_core.scoring.edits import with_edits
 from onepix_core.search.goal import Goal
 from onepix_core.studies.statistics import by_image
 from onepix_core.studies.study import Row, Study
@@ -23,7 +21,7 @@ def replay(
 ) -> tuple[Rate, Rate | None]:
     """The images still fooled, of those in `right`; and for a censor, the successful attacks that it flags."""
     answers = {
-        row.cell: int(model.logits(paint(original(row.image), np.array([row.edits]), row.size)).argmax())
+        row.cell: int(model.logits(with_edits(original(row.image), row.edits, row.size)[None]).argmax())
         for row in rows
         if row.success
     }

@@ -50,6 +50,12 @@ def success_rate(rows: Iterable[Row]) -> Rate:
     return Rate(math.fsum(shares.values()), len(shares))
 
 
+def rates_by_class(study: Study, rows: list[Row]) -> list[tuple[str, Rate]]:
+    """The weakest class first."""
+    groups = grouped(rows, lambda row: study.clean[row.image, row.model].label)
+    return sorted(((label, success_rate(group)) for label, group in groups.items()), key=lambda pair: -pair[1].share)
+
+
 def success_curve(rows: Sequence[Row], cost: Cost) -> list[tuple[float, Rate]]:
     """The rate that each limit on one attack's queries or seconds would have given."""
     images = len({row.image for row in rows})

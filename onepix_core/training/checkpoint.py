@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save, save_file
 from torch import nn
 from torch.optim import Optimizer
 
 from onepix_core.errors import OnepixError
 from onepix_core.models.card import WEIGHTS_FILE
+from onepix_core.writing import write_whole
 
 VERSION = "1"
 CHECKPOINT_FILE = "checkpoint.safetensors"
@@ -25,10 +26,8 @@ class Checkpoint:
         tensors = dict(body.state_dict())
         for name, parameter in body.named_parameters():
             tensors |= {f"{name}/{kind}": value for kind, value in optimizer.state[parameter].items()}
-        partial = self.path.with_suffix(".partial")
         metadata = {"version": VERSION, "recipe": self.recipe, "epochs_done": str(epochs_done)}
-        save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, partial, metadata)
-        partial.replace(self.path)
+        write_whole(self.path, save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, metadata))
 
     def restore(self, body: nn.Module, optimizer: Optimizer) -> int:
         """Return the number of epochs already done."""

@@ -9,13 +9,13 @@ from torch import Tensor, nn
 
 from onepix_core.arrays import Ints, Pixels
 from onepix_core.models.network import Normalisation
+from onepix_core.progress import Progress
 from onepix_core.training.checkpoint import Checkpoint
 from onepix_core.training.recipes import Recipe
 
 BATCH_SIZE = 128
 WARM_UP_SHARE = 0.15
 
-Progress = Callable[[int, int], None]
 Scores = Callable[[Pixels], Tensor]
 Loss = Callable[[Scores, Ints, np.random.Generator], Tensor]
 """Of the images with these indices."""

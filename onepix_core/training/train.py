@@ -19,10 +19,11 @@ from onepix_core.models.classifier import Classifier
 from onepix_core.models.loading import load_model
 from onepix_core.models.outputs import OutputReader
 from onepix_core.models.variants import INPUT_SIZES, Variant, find_variant
+from onepix_core.progress import Progress
 from onepix_core.scoring.devices import choose_device
 from onepix_core.training.augment import augment
 from onepix_core.training.checkpoint import CHECKPOINT_FILE, Checkpoint, refuse_if_taken, save_weights
-from onepix_core.training.descent import Loss, Progress, Scores, descend
+from onepix_core.training.descent import Loss, Scores, descend
 from onepix_core.training.noise import with_pixels, with_squares
 from onepix_core.training.recipes import Recipe, recipe_for
 from onepix_core.training.start import start_from

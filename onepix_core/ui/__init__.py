@@ -1,1 +1,1 @@
-"""The parts of the Streamlit pages. PyTorch is imported late, so that a page paints first."""
+"""The Streamlit pages, a folder each. PyTorch is imported late, so that a page paints first."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from onepix_core.images.datasets import LabelledImages
 from onepix_core.images.encoding import png_bytes
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.variants import VARIANTS
+from onepix_core.progress import TitledProgress
 from onepix_core.rates import Rate
 from onepix_core.studies import crews, engine
 from onepix_core.studies.journal import Journal
@@ -27,8 +28,6 @@ from onepix_core.studies.plan import Plan
 from onepix_core.studies.study import Study
 from onepix_core.writing import write_whole
 
-Progress = Callable[[str, int, int], None]
-"""Takes what is being done, and how much of it."""
 SMALLEST_MARGIN = 1e-3
 
 
@@ -43,7 +42,7 @@ class Bench:
     test: LabelledImages
     workers: int | None
     device: str
-    on_progress: Progress
+    on_progress: TitledProgress
 
     def __post_init__(self) -> None:
         self.out.mkdir(parents=True, exist_ok=True)

@@ -6,11 +6,11 @@ from html import escape
 import plotly.graph_objects as go
 
 from onepix_core.charting import blank_figure
+from onepix_core.palette import FOOLED, HELD, NEUTRAL, SERIES
 from onepix_core.rates import Rate
 from onepix_core.search.space import EditSetting
-from onepix_core.studies.charts import FOOLED, HELD, MARKERS
+from onepix_core.studies.charts import MARKERS
 from onepix_core.studies.lab.summary import Line
-from onepix_core.studies.names import PALETTE
 
 PERCENT = {"tickformat": ".0%"}
 
@@ -28,7 +28,7 @@ def trade_off(lines: Sequence[Line], edits: EditSetting) -> go.Figure:
             name=escape(line.title),
             mode="markers",
             marker={
-                "color": PALETTE[index % len(PALETTE)],
+                "color": SERIES[index % len(SERIES)],
                 "symbol": MARKERS[index * 8 // 7 % len(MARKERS)],
                 "size": 13,
             },
@@ -57,4 +57,4 @@ def _bars(lines: Sequence[Line], values: Sequence[float], colour: str) -> go.Fig
 
 def _whiskers(rates: Sequence[Rate]) -> dict[str, object]:
     above, below = [rate.interval[1] - rate.share for rate in rates], [rate.share - rate.interval[0] for rate in rates]
-    return {"array": above, "arrayminus": below, "thickness": 1, "width": 2, "color": "#8a9099"}
+    return {"array": above, "arrayminus": below, "thickness": 1, "width": 2, "color": NEUTRAL}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 from onepix_core.arrays import Floats
 from onepix_core.search.goal import confidences
 from onepix_core.search.result import Result
-from onepix_core.search.verdict import count, percent
+from onepix_core.wording import count, percent
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier

@@ -9,15 +9,17 @@ from onepix_core.defences.defend import defend, even_sample
 from onepix_core.errors import OnepixError
 from onepix_core.images.datasets import DataSet
 from onepix_core.models.classifier import Classifier
+from onepix_core.models.download import NotDownloaded
 from onepix_core.models.loading import load_model
-from onepix_core.models.variants import VARIANTS
+from onepix_core.progress import TitledProgress
 from onepix_core.rates import Rate
 from onepix_core.studies.lab import trials
-from onepix_core.studies.lab.bench import Bench, Measured, Progress, digest
+from onepix_core.studies.lab.bench import Bench, Measured, digest
 from onepix_core.studies.lab.results import Entry, Lab, Replay, Setup, model_folder
 from onepix_core.studies.replay import replay
 from onepix_core.training.train import Diverged, Training, train
 
+NO_START = "The weights that it starts from could not be downloaded."
 MILD_REACH = 96
 """Without a censor, whose threshold the attacker would use."""
 
@@ -34,7 +36,7 @@ def run_variants(
     budget: int = 500,
     workers: int | None = None,
     device: str = "auto",
-    on_progress: Progress = lambda *_: None,
+    on_progress: TitledProgress = lambda *_: None,
 ) -> Lab:
     """Run again with the same `out`, it resumes, and adds any further variants or seeds."""
     trainings = [Training(data, name, input_size, epochs, seed) for seed, name in product(range(seeds), variants)]
@@ -54,25 +56,15 @@ def run_variants(
         name, seed = training.variant, training.seed
         if any((entry.name, entry.seed) == (name, seed) and entry.accuracy.total for entry in bench.keep().entries):
             continue
-        if not _can_start(name):
-            problem = "The weights that it starts from could not be downloaded."
-            bench.keep(Entry(name=name, seed=seed, accuracy=Rate(0, 0), problem=problem))
-            continue
         folder = model_folder(out, name, seed)
         try:
             train(training, folder, device=device, on_progress=partial(on_progress, f"Training {folder.name}"))
-        except Diverged as error:
-            bench.keep(Entry(name=name, seed=seed, accuracy=Rate(0, 0), problem=f"It failed to learn. {error}"))
+        except (Diverged, NotDownloaded) as error:
+            problem = f"It failed to learn. {error}" if isinstance(error, Diverged) else NO_START
+            bench.keep(Entry(name=name, seed=seed, accuracy=Rate(0, 0), problem=problem))
             continue
         bench.keep(bench.measure(load_model(folder), trials.for_variants(budget), name, seed).entry)
     return bench.keep()
-
-
-def _can_start(variant: str) -> bool:
-    try:
-        return not (source := VARIANTS[variant].starts_from) or bool(load_model(source))
-    except OnepixError:
-        return False
 
 
 def run_defences(
@@ -85,7 +77,7 @@ def run_defences(
     budget: int = 500,
     workers: int | None = None,
     device: str = "auto",
-    on_progress: Progress = lambda *_: None,
+    on_progress: TitledProgress = lambda *_: None,
 ) -> Lab:
     """The first model is the plain one: it wears each defence, and its attacks are replayed on all the others."""
     plain, *others = models

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from onepix_core.models.registry import DEFAULT_MODEL
-from onepix_core.ui.model_picker import wait_for_model
+from onepix_core.ui.parts.model_picker import wait_for_model
 
 
 def show_car_colour_page() -> None:

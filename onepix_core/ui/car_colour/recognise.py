@@ -22,12 +22,13 @@ from onepix_core.images.gallery import photographs
 from onepix_core.images.reading import load_image
 from onepix_core.search.attack import choose_goal
 from onepix_core.search.verdict import ATTACKER_NOTE
-from onepix_core.ui.attack_settings import KEPT, pick_edits_and_budget
-from onepix_core.ui.controls import control
-from onepix_core.ui.page import as_text, web_component
-from onepix_core.ui.player import Scene
-from onepix_core.ui.runs import Run, visitor_runs
-from onepix_core.ui.stage import show_stage
+from onepix_core.ui.parts.attack_settings import KEPT, pick_edits_and_budget
+from onepix_core.ui.parts.components import web_component
+from onepix_core.ui.parts.controls import control
+from onepix_core.ui.parts.markup import as_text
+from onepix_core.ui.parts.player import Scene
+from onepix_core.ui.parts.runs import Run, visitor_runs
+from onepix_core.ui.parts.stage import show_stage
 
 UPLOAD, VIEWS = "Upload", ("What it sees", "The attack")
 PREFIX = "car-"

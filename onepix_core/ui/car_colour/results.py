@@ -14,9 +14,9 @@ from onepix_core.colour.schemes import CELLS, SCHEMES
 from onepix_core.colour.weightings import WEIGHTINGS, loss_targets, loss_weights
 from onepix_core.images.encoding import png_uri
 from onepix_core.paths import ASSETS
-from onepix_core.ui.page import as_text, ringed_figure
-from onepix_core.ui.studies.parts import show_chart
-from onepix_core.ui.tables import show_table
+from onepix_core.ui.parts.charts import show_chart
+from onepix_core.ui.parts.markup import as_text, ringed_figure
+from onepix_core.ui.parts.tables import show_table
 
 GAP_COLOUR = (60, 110, 170)
 A_RED = np.array([[45.0, 57, 28]])

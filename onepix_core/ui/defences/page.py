@@ -14,9 +14,9 @@ from onepix_core.studies.saved import saved_lab
 from onepix_core.ui.defences import sections
 from onepix_core.ui.defences.diagrams import diagram
 from onepix_core.ui.defences.side_by_side import show_side_by_side
-from onepix_core.ui.page import as_text
-from onepix_core.ui.studies import parts
-from onepix_core.ui.tables import show_table
+from onepix_core.ui.parts.charts import show_chart
+from onepix_core.ui.parts.markup import as_text
+from onepix_core.ui.parts.tables import show_table
 
 SAVED = {"Defences": "defences", "Variants on CIFAR-10": "cifar10", "Variants on CelebA": "celeba"}
 ON_CIFAR = ("defences", "cifar10")
@@ -59,7 +59,7 @@ def _show_results() -> None:
         sections.show_replays(attacked, edits)
     _show_bars(attacked, edits)
     if lab.claims:
-        sections.show_claims(lab.claims)
+        sections.show_findings(lab.claims)
     st.subheader("What each one changes", anchor=False)
     st.html(f'<div class="cards wide">{"".join(diagram(line.name) for line in every)}</div>')
     sections.show_maps(attacked, source)
@@ -104,23 +104,23 @@ def _show_trade_off(attacked: list[Line], edits: EditSetting, source: str) -> No
         attacked = [line for name in ON_CIFAR for line in lines(saved_lab(name)) if line.fooled(edits).total]
     with chart:
         how = "Lower right is better. Whiskers are 95% intervals."
-        parts.show_chart("What robustness costs", how, charts.trade_off(attacked, edits))
+        show_chart("What robustness costs", how, charts.trade_off(attacked, edits))
 
 
 def _show_bars(attacked: list[Line], edits: EditSetting) -> None:
     accuracy, fooled, fitness = st.columns(3)
     with accuracy:
-        parts.show_chart(
+        show_chart(
             "Accuracy",
             "On all the clean test images.",
             charts.rate_bars(attacked, lambda line: line.accuracy, good=True),
         )
     with fooled:
-        parts.show_chart(
+        show_chart(
             "Images fooled", f"By {edits}.", charts.rate_bars(attacked, lambda line: line.fooled(edits), good=False)
         )
     with fitness:
-        parts.show_chart(
+        show_chart(
             "Mean final fitness",
             "A success counts as 1; an unsure model scores high.",
             charts.fitness_bars(attacked, edits),

@@ -6,17 +6,15 @@ import numpy as np
 import streamlit as st
 
 from onepix_core.images.encoding import png_uri
+from onepix_core.palette import heat_colours
 from onepix_core.search.space import EditSetting
 from onepix_core.studies.claims import Claim
 from onepix_core.studies.lab.results import Finding, fooled
 from onepix_core.studies.lab.summary import Line
 from onepix_core.studies.lab.trials import HOTSPOT, PIXEL, THOROUGH
-from onepix_core.ui.page import as_text, ringed_figure
-from onepix_core.ui.studies import parts
-from onepix_core.ui.tables import show_table
-
-HEAT_COLOURS = np.array([(0, 0, 4), (87, 16, 110), (188, 55, 84), (249, 142, 9), (252, 255, 164)])
-"""Five stops of the saliency maps' scale, so that this page need not wait for Matplotlib."""
+from onepix_core.ui.parts.claims import show_claims
+from onepix_core.ui.parts.markup import as_text, ringed_figure
+from onepix_core.ui.parts.tables import show_table
 
 
 def show_attackers(lines: Sequence[Line]) -> None:
@@ -62,8 +60,8 @@ def show_replays(lines: Sequence[Line], edits: EditSetting) -> None:
             st.caption(f"The censor flags {replay.flagged} of the old attacks that worked, and {alarms} clean images.")
 
 
-def show_claims(findings: Sequence[Finding]) -> None:
-    parts.show_claims(*(Claim(finding.text, finding.in_words, finding.evidence) for finding in findings))
+def show_findings(findings: Sequence[Finding]) -> None:
+    show_claims(*(Claim(finding.text, finding.in_words, finding.evidence) for finding in findings))
 
 
 def show_maps(lines: Sequence[Line], source: str) -> None:
@@ -77,17 +75,13 @@ def show_maps(lines: Sequence[Line], source: str) -> None:
         ("attention", "Mean guided backpropagation"),
     ):
         if found := [heat for run in line.attacked if (heat := getattr(run, field)) is not None]:
-            figures += ringed_figure(_coloured(np.mean(found, axis=0)), f"{caption}, for {line.title}", caption)
+            mean = np.mean(found, axis=0)
+            figures += ringed_figure(png_uri(heat_colours(mean, mean.max())), f"{caption}, for {line.title}", caption)
     maps.html(f'<div class="saliency large maps">{figures}</div>')
     images = len(line.attacked[0].images)
     words.markdown(
         f"Both are averaged over {images} images; brighter is more. The edits count whether or not they were enough, "
-        "and hotspot starts with a pull to the centre. A grid in the right-hand map is the first convolution’s stride."
+        "and hotspot starts with a pull to the centre. Any grid in the second map is the first layer’s stride."
     )
     if line.attacked[0].attention is None:
         words.caption(as_text("Guided backpropagation needs ReLU and gradients, which this model does not offer."))
-
-
-def _coloured(heat: np.ndarray) -> str:
-    stops = np.linspace(0, heat.max() or 1, len(HEAT_COLOURS))
-    return png_uri(np.stack([np.interp(heat, stops, channel) for channel in HEAT_COLOURS.T], axis=-1).astype(np.uint8))

@@ -10,17 +10,18 @@ from onepix_core.errors import OnepixError
 from onepix_core.hosting import HOST
 from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.table import OPTIMIZERS
+from onepix_core.palette import SERIES
 from onepix_core.search.history import Frame, still_frame
 from onepix_core.search.verdict import outcome
 from onepix_core.studies.lab.duel import Duel
-from onepix_core.studies.names import PALETTE, model_title
+from onepix_core.studies.names import model_title
 from onepix_core.studies.race import Lane, Race
-from onepix_core.ui.attack_settings import KEPT, pick_edits_and_budget, pick_seed
-from onepix_core.ui.choice import follow_model, load_choice, pick_model_and_image, set_first_choice
-from onepix_core.ui.controls import control
-from onepix_core.ui.model_picker import wait_for_model
-from onepix_core.ui.page import as_text
-from onepix_core.ui.studies.lanes import Heat, lane_view, show_heat
+from onepix_core.ui.parts.attack_settings import KEPT, pick_edits_and_budget, pick_seed
+from onepix_core.ui.parts.choice import follow_model, load_choice, pick_model_and_image, set_first_choice
+from onepix_core.ui.parts.controls import control
+from onepix_core.ui.parts.lanes import Heat, lane_view, show_heat
+from onepix_core.ui.parts.markup import as_text
+from onepix_core.ui.parts.model_picker import wait_for_model
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
@@ -105,7 +106,7 @@ def _describe(defended_still: Frame, heat: Heat, over: bool) -> dict[str, Any]:
     assert defended.model
     model, still = defended.model, still_frame(scene.goal, scene.before)
     replay = lane_view(
-        Lane(""), defended_still, model.labels, title="Attack 1, replayed on 2", colour=PALETTE[5], uncharted=True
+        Lane(""), defended_still, model.labels, title="Attack 1, replayed on 2", colour=SERIES[5], uncharted=True
     )
     verdict = None
     if over and plain.result and defended.result:
@@ -117,8 +118,8 @@ def _describe(defended_still: Frame, heat: Heat, over: bool) -> dict[str, Any]:
     return {
         "headline": "Attacking both…" if heat.job else "Press Attack both.",
         "lanes": [
-            lane_view(plain, still, scene.labels, title=f"Plain: {plain_title}", colour=PALETTE[0]),
-            lane_view(defended, defended_still, model.labels, title=f"Defended: {title}", colour=PALETTE[1]),
+            lane_view(plain, still, scene.labels, title=f"Plain: {plain_title}", colour=SERIES[0]),
+            lane_view(defended, defended_still, model.labels, title=f"Defended: {title}", colour=SERIES[1]),
             replay,
         ],
         "verdict": verdict,

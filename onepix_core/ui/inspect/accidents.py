@@ -9,9 +9,10 @@ from onepix_core.explain.accidents import ACCIDENTS, accident_rate
 from onepix_core.images.encoding import png_uri
 from onepix_core.models.classifier import Classifier
 from onepix_core.rates import Rate
-from onepix_core.search.verdict import count
-from onepix_core.ui.page import progress_in, rate_bar
-from onepix_core.ui.runs import Run
+from onepix_core.ui.parts.markup import rate_bar
+from onepix_core.ui.parts.progress import progress_in
+from onepix_core.ui.parts.runs import Run
+from onepix_core.wording import count
 
 
 def show(run: Run, model: Classifier) -> None:

@@ -11,9 +11,9 @@ from onepix_core.images.encoding import png_uri
 from onepix_core.models.class_names import is_imagenet
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.registry import MODELS
-from onepix_core.ui.model_picker import wait_for_model
-from onepix_core.ui.page import as_text
-from onepix_core.ui.runs import Run
+from onepix_core.ui.parts.markup import as_text
+from onepix_core.ui.parts.model_picker import wait_for_model
+from onepix_core.ui.parts.runs import Run
 
 OUTCOMES = {"fooled": "✗ Fooled", "held": "✓ Not fooled", "already-wrong": "? Wrong even when clean"}
 

@@ -8,10 +8,10 @@ import streamlit as st
 from onepix_core.errors import OnepixError
 from onepix_core.search.examples import opening_run
 from onepix_core.search.verdict import ATTACKER_NOTE, verdict
-from onepix_core.ui import model_store
-from onepix_core.ui.model_picker import wait_for_model
-from onepix_core.ui.page import as_text
-from onepix_core.ui.runs import Run, visitor_runs
+from onepix_core.ui.parts.markup import as_text
+from onepix_core.ui.parts.model_picker import wait_for_model
+from onepix_core.ui.parts.runs import Run, visitor_runs
+from onepix_core.ui.work import model_store
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier

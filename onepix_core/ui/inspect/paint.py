@@ -1,6 +1,5 @@
 """Paint by hand, and compare with an optimizer."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,19 +7,21 @@ import streamlit as st
 
 from onepix_core.arrays import Floats
 from onepix_core.explain.painting import Attempt, Painting
-from onepix_core.explain.weak_spots import COLOUR_NAMES
 from onepix_core.images.encoding import png_uri
 from onepix_core.models.classifier import Classifier
 from onepix_core.optimizers.table import OPTIMIZERS
+from onepix_core.progress import Progress
 from onepix_core.search.attack import attack
 from onepix_core.search.goal import Goal, confidences
 from onepix_core.search.history import bars
 from onepix_core.search.result import Result
-from onepix_core.search.space import CORNER_COLOURS, EditSetting
-from onepix_core.search.verdict import count, percent
-from onepix_core.ui.page import as_text, progress_in, web_component
-from onepix_core.ui.player import bar_rows
-from onepix_core.ui.runs import Run
+from onepix_core.search.space import COLOUR_NAMES, CORNER_COLOURS, EditSetting
+from onepix_core.ui.parts.components import web_component
+from onepix_core.ui.parts.markup import as_text
+from onepix_core.ui.parts.player import bar_rows
+from onepix_core.ui.parts.progress import progress_in
+from onepix_core.ui.parts.runs import Run
+from onepix_core.wording import count, percent
 
 RIVAL_BUDGET = 500
 _board = web_component("board")
@@ -115,7 +116,7 @@ def _show_duel(result: Result, model: Classifier, easel: _Easel) -> None:
     slot.markdown(as_text(easel.duel or "Make some tries, then see how an optimizer does with as many pixels."))
 
 
-def _duel(result: Result, model: Classifier, painting: Painting, name: str, advance: Callable[[int, int], None]) -> str:
+def _duel(result: Result, model: Classifier, painting: Painting, name: str, advance: Progress) -> str:
     if not painting.tries:
         return "Set a pixel first: you have made no try yet."
     best, goal, title = painting.best, result.goal, OPTIMIZERS[name].title

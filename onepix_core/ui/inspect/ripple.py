@@ -9,8 +9,8 @@ from onepix_core.explain.ripple import ripple
 from onepix_core.images.encoding import png_uri
 from onepix_core.models.classifier import Classifier
 from onepix_core.search.result import Result
-from onepix_core.ui.page import web_component
-from onepix_core.ui.runs import Run
+from onepix_core.ui.parts.components import web_component
+from onepix_core.ui.parts.runs import Run
 
 _animation = web_component("ripple")
 

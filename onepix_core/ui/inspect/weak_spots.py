@@ -9,16 +9,17 @@ import streamlit as st
 from onepix_core.arrays import Floats
 from onepix_core.explain import pictures
 from onepix_core.explain.saliency import saliency
-from onepix_core.explain.weak_spots import COLOUR_NAMES, OFF_CORNERS_NOTE, WeakSpotSearch
+from onepix_core.explain.weak_spots import OFF_CORNERS_NOTE, WeakSpotSearch
 from onepix_core.images.encoding import png_uri
 from onepix_core.models.classifier import Classifier
-from onepix_core.scoring.edits import paint
+from onepix_core.palette import HEAT_GRADIENT
+from onepix_core.scoring.edits import with_edits
 from onepix_core.search.goal import Goal
-from onepix_core.search.space import CORNER_COLOURS
+from onepix_core.search.space import COLOUR_NAMES, CORNER_COLOURS
 from onepix_core.ui.inspect.paint import answer_view
-from onepix_core.ui.jobs import Turn
-from onepix_core.ui.page import web_component
-from onepix_core.ui.runs import Run
+from onepix_core.ui.parts.components import web_component
+from onepix_core.ui.parts.runs import Run
+from onepix_core.ui.work.jobs import Turn
 
 SLICE_SECONDS = 0.5
 _spots = web_component("spots")
@@ -63,8 +64,8 @@ def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> 
             state.applied = (x, y)
 
     edits = [[*state.applied, *CORNER_COLOURS[found.colours[state.applied[::-1]]].tolist()]] if state.applied else []
-    image = paint(found.image, np.array(edits, np.int64).reshape(1, -1, 5), 1)
-    logits = run.view(("spot", state.applied), lambda: model.logits(image)[0])
+    image = with_edits(found.image, edits, 1)
+    logits = run.view(("spot", state.applied), lambda: model.logits(image[None])[0])
     answers, answer_at = np.unique(found.classes, return_inverse=True)
     agreement = found.agreement(state.saliency)
     data = {
@@ -72,7 +73,7 @@ def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> 
         "note": OFF_CORNERS_NOTE + ("" if state.search.finished else " Untried places borrow the nearest colour."),
         "toggle": None if state.search.finished else "Go on" if state.paused else "Stop",
         "map": png_uri(pictures.weak_spots(found)),
-        "scale": pictures.css_scale(),
+        "scale": HEAT_GRADIENT,
         "flipColour": pictures.FLIP_COLOUR,
         "flipped": png_uri(pictures.flipped_to(found)),
         "legend": pictures.flip_legend(found),
@@ -80,7 +81,7 @@ def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> 
             pictures.over_image(state.saliency, float(np.quantile(state.saliency, 0.995)), found.image)
         ),
         "agreement": _agreement_in_words(agreement) if model.network else "This model has no gradients to read.",
-        "image": png_uri(image[0]),
+        "image": png_uri(image),
         "edits": edits,
         "answer": answer_view(run, Goal(true_class=found.true_class), logits, len(edits)),
         # Each tried place as (index, colour, answer), for hovering.

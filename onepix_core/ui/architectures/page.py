@@ -1,0 +1,71 @@
+"""The Architectures page: the same attacks on several models."""
+
+import streamlit as st
+
+from onepix_core.studies import charts, claims
+from onepix_core.studies.names import model_title
+from onepix_core.studies.statistics import fair_rows, grouped, lead_in_words, ranking, rates_by_class, success_rate
+from onepix_core.studies.study import Row, Study
+from onepix_core.ui.parts.charts import show_chart
+from onepix_core.ui.parts.claims import show_claims
+from onepix_core.ui.parts.heat_map import show_heat_map
+from onepix_core.ui.parts.own_study import choose_study
+from onepix_core.ui.parts.tables import Cell, show_table
+
+
+def show_architectures_page() -> None:
+    with st.container(key="study"):
+        headline = st.empty()
+        study = choose_study("architectures")
+        if study is None or not (rows := fair_rows(study)):
+            headline.header("Compare models on the same images", anchor=False)
+            return
+        setting = max(study.plan.edits, key=lambda edits: edits.area)
+        groups = grouped((row for row in rows if row.setting == setting), lambda row: model_title(row.model))
+        order, pairs = ranking(groups)
+        lead = (
+            f"{order[0]} is fooled on {success_rate(groups[order[0]]).counted} images{lead_in_words(order[0], pairs)}"
+        )
+        headline.header(f"With {setting}, {lead}", anchor=False)
+        _show_images_fooled(study, rows)
+        show_heat_map(study, "architectures")
+        left, right = st.columns(2)
+        with left:
+            how = "Taller held better. A few images dominate a mean, so the diamond marks the median."
+            show_chart("Relative confidence after the attack", how, charts.confidence_bars(rows))
+        with right:
+            how = "One mark an attack; above the dashed line the model was fooled."
+            show_chart("Clean margin against outcome", how, charts.margin_chart(study, rows))
+        if pairs:
+            with st.expander(f"Every pair of models, compared on the same images with {setting}"):
+                st.markdown("\n".join(f"- {pair.in_words('is fooled more often than')}" for pair in pairs))
+        show_claims(claims.resnet_and_vit_are_most_robust(study), claims.easy_images_have_small_margins(study))
+        _show_classes(study, rows)
+
+
+def _show_images_fooled(study: Study, rows: list[Row]) -> None:
+    groups = grouped(rows, lambda row: (row.model, row.setting))
+    show_table(
+        ["Images fooled, and 95% interval", "Input size", *map(str, study.plan.edits)],
+        [
+            [
+                model_title(model.name),
+                "{1}×{0}: a pixel is 1 in {2:,}".format(*model.fit.size, model.fit.size[0] * model.fit.size[1]),
+                *(success_rate(groups[model.name, setting]) for setting in study.plan.edits),
+            ]
+            for model in study.plan.models
+        ],
+    )
+
+
+def _show_classes(study: Study, rows: list[Row]) -> None:
+    st.subheader("Results by class", anchor=False)
+    attacks = grouped(rows, lambda row: study.clean[row.image, row.model].label)
+    lines: list[list[Cell]] = []
+    for label, rate in rates_by_class(study, rows):
+        wins = [row for row in attacks[label] if row.success]
+        answers = ", ".join(dict.fromkeys(row.answer for row in wins))
+        models = ", ".join(dict.fromkeys(model_title(row.model) for row in wins))
+        lines.append([label, f"{rate.total:,}", f"{len(wins)} of {len(attacks[label])}", models, answers])
+    show_table(["True class", "Images", "Attacks that fooled", "Models fooled", "Wrong answers"], lines)
+    st.caption("With an image or two a class, this shows where the successes fell, and not that a class is weak.")

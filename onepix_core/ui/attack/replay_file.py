@@ -1,0 +1,24 @@
+"""A run as one HTML file, which plays with the app's own player and needs no network."""
+
+from jinja2 import Environment, FileSystemLoader
+
+from onepix_core.search.verdict import ATTACKER_NOTE
+from onepix_core.studies.names import model_title
+from onepix_core.ui.parts import player
+from onepix_core.ui.parts.components import WEB, web_sources
+from onepix_core.ui.parts.runs import Run
+
+
+def replay_html(run: Run) -> str:
+    result, sources = run.result, web_sources("player", "playback")
+    data = player.finished("replay", run.scene, result, run.note)
+    data["verdict"]["offer"] = None
+    settings = result.settings
+    template = Environment(loader=FileSystemLoader(WEB), autoescape=True).get_template("replay.html")
+    return template.render(
+        title=f"{settings.optimizer.title} against {model_title(result.model)}",
+        about=f"Up to {settings.budget:,} tries, seed {settings.seed}. {ATTACKER_NOTE}",
+        data=data,
+        markup=f"<style>{sources['css']}</style>{sources['html']}",
+        script=sources["js"].replace("export default", "const show ="),
+    )

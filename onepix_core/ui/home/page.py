@@ -1,0 +1,36 @@
+"""The home page: the story in five steps beside a recorded run, which needs no model."""
+
+import streamlit as st
+
+from onepix_core.models.registry import DEFAULT_MODEL
+from onepix_core.search.examples import examples, opening_run
+from onepix_core.search.verdict import ATTACKER_NOTE
+from onepix_core.ui.home import story
+from onepix_core.ui.parts import player
+from onepix_core.ui.parts.choice import run_on_attack_page
+from onepix_core.ui.parts.runs import PICKED_NOTE
+from onepix_core.ui.parts.tables import show_table
+
+
+def show_home_page() -> None:
+    with st.container(key="home"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.title("One pixel can fool an image classifier", anchor=False, width="stretch")
+            if st.button("Run this attack live", type="primary", icon=":material/play_arrow:"):
+                run_on_attack_page(DEFAULT_MODEL, examples()[DEFAULT_MODEL])
+        steps, recording = st.container(key="story").columns([1, 2], gap="medium")
+        with recording:
+            run = opening_run()
+            player.show_player(player.finished("opening", player.Scene.of(run), run, PICKED_NOTE))
+            st.caption(f"A recording of a real search. {ATTACKER_NOTE}")
+        steps.html(story.steps_html())
+        rates, questions = st.columns(2, gap="large")
+        with rates:
+            failures = story.failures()
+            st.subheader(f"One pixel fails on {failures[0][2].percent} of pictures, even on this model", anchor=False)
+            show_table(["Attacked", "With", "Failures, and 95% interval"], failures)
+            st.caption("Each attack had a few hundred tries. The Defences and Architectures pages have the details.")
+        with questions:
+            st.subheader("Questions that people ask", anchor=False)
+            for index, (question, answer) in enumerate(story.QUESTIONS.items()):
+                st.expander(question, expanded=not index).markdown(answer)

@@ -1,0 +1,115 @@
+"""The home page's words and pictures. Every figure in them comes from a recorded run or a saved study."""
+
+from collections.abc import Sequence
+from functools import cache
+from html import escape
+
+import numpy as np
+
+from onepix_core.arrays import Floats, Pixels
+from onepix_core.images.encoding import png_uri
+from onepix_core.models.registry import DEFAULT_MODEL, HARDENED_MODEL
+from onepix_core.rates import Rate
+from onepix_core.scoring.edits import with_edits
+from onepix_core.search.examples import opening_run, story
+from onepix_core.search.goal import confidences
+from onepix_core.studies.lab.summary import Line, lines
+from onepix_core.studies.lab.trials import PIXEL, SQUARES
+from onepix_core.studies.saved import saved_lab, saved_study
+from onepix_core.studies.statistics import success_rate
+from onepix_core.ui.parts.markup import ringed_figure
+from onepix_core.wording import count, percent
+
+QUESTIONS = {
+    "Does this work on my phone’s face unlock?": (
+        "Not like this. The attack needs to set exact pixels of the picture that the model receives, and to see the "
+        "model’s scores hundreds of times. A phone offers neither, and it locks after a few failures. We have not "
+        "tested one."
+    ),
+    "Could a speck of dirt make a self-driving car miss a sign?": (
+        "Nothing here shows that. These pixels were chosen for one exact picture, and random ones seldom do anything: "
+        "try Accidents on the Inspect page. Researchers have fooled sign readers with stickers, which is a different "
+        "and much larger change."
+    ),
+    "Then where is it a real risk?": (
+        "Where someone can send exact files to a model and see its scores, as with a filter for uploads or a check of "
+        "documents. An engineer can measure it for such a model with `onepix audit`."
+    ),
+    "Why is a person not fooled?": (
+        "You see an object, and one dot does not change that. The model adds up many small local clues, and it never "
+        "met such a dot in training, so nothing taught it to ignore one."
+    ),
+    "Is a model that was not fooled safe?": (
+        "No. It means that one search found nothing. More pixels, more tries or another kind of attack may work, as "
+        "the Defences page shows for every defence that we built."
+    ),
+}
+
+
+def _defence(name: str) -> Line:
+    return next(line for line in lines(saved_lab("defences")) if line.name == name)
+
+
+@cache
+def steps_html() -> str:
+    run, told = opening_run(), story()
+    shape, hardened = run.original.shape, told.hardened
+    area = f"{shape[0] * shape[1]:,}"
+
+    def answer(logits: Floats) -> str:
+        return f"“{run.labels[logits.argmax()]}” ({percent(confidences(logits).max())})"
+
+    tried = with_edits(run.original, np.concatenate([frame.dots for frame in run.frames]), 1)
+    plain, better = (_defence(name).fooled(PIXEL).percent for name in (DEFAULT_MODEL, HARDENED_MODEL))
+    steps: tuple[tuple[str, str, Pixels, Sequence[Sequence[int]]], ...] = (
+        (
+            "The model is sure",
+            f"A program has learned to name pictures. It calls this one {answer(run.before)}.",
+            run.original,
+            [],
+        ),
+        (
+            "One pixel changes",
+            f"A pixel is one dot of the picture. Recolour 1 of the {area}, and it says {answer(run.after)}.",
+            run.image,
+            run.edits,
+        ),
+        (
+            "How the search found it",
+            f"It tried a dot, read the answer, and tried more near the best. "
+            f"That took {count(run.queries, 'try', 'tries')}: watch it here.",
+            tried,
+            [],
+        ),
+        (
+            "Why it works",
+            f"The model leans on a few spots, shown bright. Here {told.flips} of the {area} can tip its answer.",
+            told.weak_spots,
+            [],
+        ),
+        (
+            "What helps",
+            f"Training on speckled pictures. That model says {answer(hardened.after)} here, "
+            f"and one pixel fools it on {better} of pictures, not {plain}.",
+            hardened.image,
+            hardened.edits,
+        ),
+    )
+    items = "".join(
+        f"<li>{ringed_figure(png_uri(picture), title, '', edits, 1, shape)}"
+        f"<p><b>{number}. {title}</b>{escape(words)}</p></li>"
+        for number, (title, words, picture, edits) in enumerate(steps, 1)
+    )
+    return f'<ol class="saliency steps">{items}</ol>'
+
+
+@cache
+def failures() -> list[tuple[str, str, Rate]]:
+    """(what was attacked, with what, how often the attack failed)."""
+    photos = saved_study("architectures")
+    small = [("The model above", DEFAULT_MODEL), ("The same, hardened", HARDENED_MODEL)]
+    fooled = [(title, str(edits), _defence(name).fooled(edits)) for title, name in small for edits in (PIXEL, SQUARES)]
+    for edits in (photos.plan.edits[0], photos.plan.edits[-1]):
+        rate = success_rate(row for row in photos.rows if row.setting == edits)
+        fooled.append((f"{len(photos.plan.models)} large models, averaged", str(edits), rate))
+    return [(title, edits, Rate(rate.total - rate.hits, rate.total)) for title, edits, rate in fooled]

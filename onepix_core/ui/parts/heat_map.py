@@ -1,0 +1,101 @@
+"""A study's final fitness as a grid, whose cells open their attacks."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import streamlit as st
+
+from onepix_core.images.encoding import png_uri, thumbnail_uri
+from onepix_core.images.fitting import Fit
+from onepix_core.images.gallery import find_sample
+from onepix_core.images.reading import load_image
+from onepix_core.palette import FOOLED
+from onepix_core.scoring.edits import with_edits
+from onepix_core.search.examples import Example
+from onepix_core.search.verdict import ATTACKER_NOTE
+from onepix_core.studies.names import model_title, optimizer_title
+from onepix_core.studies.study import Row, Study
+from onepix_core.ui.parts.choice import run_on_attack_page
+from onepix_core.ui.parts.components import web_component
+from onepix_core.ui.parts.markup import as_text, ringed_figure
+from onepix_core.wording import count, percent
+
+LOWEST_FITNESS = 1e-4
+_component = web_component("heat")
+
+
+def show_heat_map(study: Study, key: str, *, can_open: bool = True) -> None:
+    plan, rows = study.plan, list(study.rows)
+    places = {row.cell[:-1]: index for index, row in enumerate(rows)}
+    by_model = len(plan.optimizers) == 1
+    lines = [
+        {
+            "group": model_title(model.name) if by_model else optimizer_title(optimizer),
+            "name": str(setting),
+            "first": setting == plan.edits[0],
+            "cells": [_cell(rows, places.get((image, model.name, optimizer, *setting))) for image in study.images],
+        }
+        for model in plan.models
+        for optimizer in plan.optimizers
+        for setting in plan.edits
+    ]
+    data = {
+        "key": f"{id(study)}",
+        "images": [_column(image) for image in study.images],
+        "lines": lines,
+        "canOpen": can_open,
+        "scale": f"linear-gradient(to right, {_shade(-math.inf)}, {_shade(0)})",
+    }
+    opened = _component(key=f"heat-{key}", data=data, on_open_change=lambda: None).open
+    if can_open and opened in range(len(rows)):
+        _show_attack(study, rows[opened])
+
+
+def _cell(rows: list[Row], index: int | None) -> dict[str, object] | None:
+    if index is None:
+        return None
+    row = rows[index]
+    outcome = f"fooled into {row.answer}" if row.success else f"not fooled, fitness {math.exp(row.margin):.2g}"
+    words = f"{find_sample(row.image).subject}, {model_title(row.model)}, {row.setting}: {outcome}"
+    return {
+        "row": index,
+        "fooled": row.success,
+        "colour": FOOLED if row.success else _shade(row.margin),
+        "words": words,
+    }
+
+
+def _shade(margin: float) -> str:
+    closeness = np.interp(margin, [math.log(LOWEST_FITNESS), 0], [0.06, 1])
+    return f"rgb(120 80 200 / {closeness:.2f})"
+
+
+@lru_cache(maxsize=512)
+def _column(image: str) -> dict[str, str]:
+    sample = find_sample(image)
+    return {"name": sample.subject, "uri": thumbnail_uri(load_image(sample.path), 80)}
+
+
+@st.dialog("One attack of this study", width="medium")
+def _show_attack(study: Study, row: Row) -> None:
+    clean, sample = study.clean[row.image, row.model], find_sample(row.image)
+    fit: Fit = next(model.fit for model in study.plan.models if model.name == row.model)
+    original = fit(load_image(sample.path))
+    attacked = with_edits(original, row.edits, row.size)
+    tries = count(row.queries, "try", "tries")
+    outcome = f"Fooled after {tries}" if row.success else f"Not fooled within {tries}"
+    st.markdown(
+        f"**{as_text(f'{outcome}: {model_title(row.model)}, {row.setting}, {optimizer_title(row.optimizer)}')}**"
+    )
+    before = ringed_figure(png_uri(original), "Before", f"{clean.answer} {percent(clean.confidence)}")
+    after = ringed_figure(
+        png_uri(attacked), "After", f"{row.answer} {percent(row.confidence)}", row.edits, row.size, fit.size
+    )
+    st.html(f'<div class="saliency large">{before}{after}</div>')
+    st.caption(f"{as_text(sample.credit)}. {ATTACKER_NOTE}")
+    if st.button("Run this attack live", type="primary"):
+        optimizer = study.plan.optimizers[row.optimizer]
+        settings = row.model_dump(include={"pixels", "size", "seed"})
+        example = Example(sample=row.image, optimizer=optimizer.name, budget=study.plan.budget, **settings)
+        run_on_attack_page(row.model, example, optimizer)

@@ -1,0 +1,53 @@
+"""Choose a model, and wait for it with progress."""
+
+from collections.abc import Callable
+from concurrent.futures import wait
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from onepix_core.models.registry import MODELS, OFFERED, built_in_name
+from onepix_core.ui.work import model_store
+from onepix_core.ui.work.visitor import is_host
+
+if TYPE_CHECKING:
+    from onepix_core.models.classifier import Classifier
+
+
+def pick_model(on_change: Callable[[], None]) -> str:
+    def title(name: str) -> str:
+        record = MODELS.get(name)
+        if record is None:
+            return name
+        return f"{record.title} · {record.data}" + (f" · {record.download_mb} MB" if record.download_mb else "")
+
+    def changed() -> None:
+        if st.session_state.model not in OFFERED:
+            st.session_state.model = built_in_name(st.session_state.model) or st.session_state.model
+        on_change()
+
+    name = st.selectbox(
+        "Model",
+        dict.fromkeys([*OFFERED, *MODELS]),
+        key="model",
+        format_func=title,
+        accept_new_options=is_host(),
+        on_change=changed,
+        persist_state="session",
+        help="Models with a size are downloaded on first use." + " You can also type timm\\:NAME." * is_host(),
+    )
+    return str(name).strip()
+
+
+def wait_for_model(name: str) -> "Classifier":
+    """Any click ends the wait, while the download goes on."""
+    load = model_store.request(name)
+    bar = st.empty()
+    while not wait([load.future], 0.15).done:
+        done, total = load.downloaded or (0, 0)
+        if done < total:
+            bar.progress(done / total, f"Downloading the model: {done / 1e6:.0f} of {total / 1e6:.0f} MB")
+        else:
+            bar.progress(1.0 if total else 0.0, "Loading the model…")
+    bar.empty()
+    return load.future.result()

@@ -1,0 +1,122 @@
+"""Everything that the browser's player draws, worked out here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from onepix_core.arrays import Floats, Pixels
+from onepix_core.images.encoding import png_uri
+from onepix_core.search.goal import Goal, confidences
+from onepix_core.search.history import Frame, still_frame
+from onepix_core.search.result import Result
+from onepix_core.search.stronger import stronger
+from onepix_core.search.verdict import caveat, outcome, verdict
+from onepix_core.ui.parts.components import web_component
+from onepix_core.ui.work.jobs import QUEUE
+from onepix_core.wording import count, percent
+
+WAITING = "Waiting for your turn: others are searching too."
+_component = web_component("player", "playback")
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The part of the view that does not change during a run."""
+
+    labels: tuple[str, ...]
+    original: Pixels
+    before: Floats
+    goal: Goal
+    size: int = 1
+    photo_uri: str | None = None
+    credit: str = ""
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        photo = png_uri(result.original)
+        return cls(result.labels, result.original, result.before, result.goal, result.settings.size, photo)
+
+    @cached_property
+    def confidences(self) -> Floats:
+        return confidences(self.before)
+
+    @cached_property
+    def image_uri(self) -> str:
+        return png_uri(self.original)
+
+
+def poll_seconds() -> float:
+    """In a crowd, asking for news five times a second would take the time that the searches need."""
+    return min(1.0, max(0.2, 0.1 * QUEUE.demand))
+
+
+def preview(scene: Scene) -> dict[str, Any]:
+    answer = int(scene.before.argmax())
+    headline = f"The model says {scene.labels[answer]} ({percent(scene.confidences[answer])})."
+    frames = [still_frame(scene.goal, scene.before)]
+    return _payload("preview", "preview", scene, frames, headline, "Press Run attack to try to change its mind.")
+
+
+def searching(key: str, scene: Scene, frames: Sequence[Frame], *, waiting: bool) -> dict[str, Any]:
+    frames = frames or [still_frame(scene.goal, scene.before)]
+    so_far = f"{count(frames[-1].queries, 'try', 'tries')} in {frames[-1].seconds:.1f} s so far."
+    headline, note = "Searching…", f"{so_far} {WAITING}" if waiting else so_far
+    if waiting and len(frames) == 1:
+        headline, note = WAITING, ""
+    return _payload(key, "searching", scene, frames, headline, note)
+
+
+def finished(key: str, scene: Scene, result: Result, note: str = "") -> dict[str, Any]:
+    offer = stronger(result)
+    replay_note = "Slowed down so that you can watch; the clock shows the real time."
+    return _payload(key, "finished", scene, result.frames, "Searching…", replay_note) | {
+        "verdict": {
+            "outcome": outcome(result),
+            "text": verdict(result),
+            "note": f"{caveat(result)} {note}".strip(),
+            "offer": offer and f"Try {offer}",
+        }
+    }
+
+
+def show_player(
+    payload: dict[str, Any],
+    *,
+    on_stop: Callable[[], None] | None = None,
+    on_stronger: Callable[[], None] | None = None,
+) -> None:
+    _component(key="player", data=payload, on_stop_change=on_stop, on_stronger_change=on_stronger)
+
+
+def bar_rows(scene: Scene, bars: Sequence[tuple[int, float]], *, changed: bool) -> list[dict[str, Any]]:
+    return [
+        {
+            "label": scene.labels[index],
+            "role": ("true", "rival", "other")[min(row, 2)],
+            "before": round(float(scene.confidences[index]), 4),
+            "now": round(share, 4),
+            "text": f"{percent(scene.confidences[index])} → {percent(share)}" if changed else percent(share),
+        }
+        for row, (index, share) in enumerate(bars)
+    ]
+
+
+def _payload(key: str, status: str, scene: Scene, frames: Sequence[Frame], headline: str, note: str) -> dict[str, Any]:
+    return {
+        "key": key,
+        "status": status,
+        "headline": headline,
+        "note": note,
+        "image": scene.image_uri,
+        "photo": scene.photo_uri,
+        "credit": scene.credit,
+        "size": scene.size,
+        "targeted": scene.goal.target is not None,
+        "ticks": [frame.queries for frame in frames],
+        "frames": [
+            frame.model_dump(mode="json", exclude={"bars"})
+            | {"bars": bar_rows(scene, frame.bars, changed=frame.queries > 0)}
+            for frame in frames
+        ],
+    }

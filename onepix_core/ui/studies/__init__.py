@@ -1,1 +1,0 @@
-"""The Race and Architectures pages, and the parts that they share."""

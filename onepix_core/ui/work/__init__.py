@@ -1,0 +1,1 @@
+"""What goes on behind the pages: shared models and searches, and visitors taking turns."""

@@ -1,0 +1,83 @@
+"""Searches under way or done. Visitors who ask for the very same one share it, so it is computed once."""
+
+import hashlib
+from collections import deque
+from collections.abc import Hashable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from threading import Event, Lock
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
+
+from onepix_core.arrays import Pixels
+from onepix_core.search.history import Frame
+from onepix_core.search.result import Result
+from onepix_core.ui.work.jobs import Turn
+
+if TYPE_CHECKING:
+    from onepix_core.models.classifier import Classifier
+
+_searches: WeakValueDictionary[Hashable, "Search"] = WeakValueDictionary()
+"""Weak, so that a search of an upload goes when the last visitor who has it goes."""
+_recent: deque["Search"] = deque(maxlen=64)
+"""Of bundled images only."""
+_lock = Lock()
+
+
+@dataclass(eq=False)
+class Search:
+    turn: Turn = field(default_factory=Turn)
+    future: Future[Result] = field(default_factory=Future)
+    frames: tuple[Frame, ...] = ()
+    has_news: Event = field(default_factory=Event)
+    """Set once there is a frame or an end to show."""
+    watchers: int = 0
+
+    @property
+    def is_spoilt(self) -> bool:
+        return self.turn.stop.is_set() or (self.future.done() and self.future.exception() is not None)
+
+    def leave(self) -> bool:
+        """Whether this was its last watcher, which ends the search."""
+        with _lock:
+            self.watchers -= 1
+            if self.watchers > 0:
+                return False
+            if not self.future.done():
+                self.turn.stop.set()
+        self.future.cancel()
+        return True
+
+
+def watch(model: "Classifier", image: Pixels, options: dict[str, Any], *, bundled: bool) -> Search:
+    """A time limit makes a search depend on the clock, so such a one is never shared."""
+    key = object() if options.get("time_limit") else (model.name, _digest(image), frozenset(options.items()))
+    with _lock:
+        search = _searches.get(key)
+        if search is None or search.is_spoilt:
+            search = _searches[key] = _start(model, image, options)
+            if bundled:
+                _recent.append(search)
+        search.watchers += 1
+    return search
+
+
+def _start(model: "Classifier", image: Pixels, options: dict[str, Any]) -> Search:
+    from onepix_core.search.attack import attack
+
+    search = Search()
+    turn, has_news = search.turn, search.has_news
+
+    def keep(_: int, frames: tuple[Frame, ...]) -> None:
+        search.frames = frames
+        if len(frames) > 1:
+            has_news.set()
+        turn.pause(has_shown=len(frames) > 1)
+
+    search.future = turn.start(lambda: attack(model, image, stop=turn.stop, on_progress=keep, **options))
+    search.future.add_done_callback(lambda _: has_news.set())
+    return search
+
+
+def _digest(image: Pixels) -> bytes:
+    return hashlib.sha256(image.tobytes()).digest()
