@@ -3,8 +3,11 @@ import subprocess
 import sys
 
 import pytest
+import requests
 
 from onepix_core import Result, attack, load_image, vulnerability_map
+from onepix_core.images.gallery import cifar_sample
+from onepix_core.models import download
 from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
 
@@ -48,6 +51,25 @@ def test_errors_are_one_line_and_write_nothing(onepix, line, message, tmp_path):
     assert message in code
     assert "\n" not in code
     assert [path.name for path in tmp_path.iterdir()] == ["in.png"]
+
+
+def test_predict_keeps_each_answer_with_its_picture_past_an_unreadable_one(onepix, cifar_cnn):
+    files = [str(sample.path) for sample in cifar_sample().values()][:70]
+    code, out = onepix(f"predict {' '.join([*files[:3], 'nothing.png', *files[3:]])} --json")
+    expected = [(file, cifar_cnn.labels[cifar_cnn.predict([load_image(file)]).argmax()]) for file in files]
+    assert [(record["image"], record["label"]) for record in map(json.loads, out.splitlines())] == expected
+    assert "nothing.png" in code
+
+
+def test_a_download_that_fails_is_named_and_the_rest_are_ready(onepix, monkeypatch, tmp_path):
+    def refuse(*_, **__):
+        raise requests.ConnectionError
+
+    monkeypatch.setattr(requests, "get", refuse)
+    monkeypatch.setattr(download, "cache_folder", lambda: tmp_path)
+    code, out = onepix("models AlexNet cifar-cnn --download --json")
+    assert [json.loads(line)["ready"] for line in out.splitlines()] == [False, True]
+    assert "Not downloaded: alexnet." in code
 
 
 def test_models_and_optimizers_are_all_listed(onepix):

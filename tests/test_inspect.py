@@ -137,6 +137,14 @@ def test_the_accident_rate_matches_the_odds():
     assert [accident_rate(toy(needs_three), grey(), "hot", count)[0].share for count in (2, 3)] == [0, 1]
 
 
+@pytest.mark.parametrize(("kind", "strength"), [("hot", 3), ("dead", 30), ("dust", 5)])
+def test_accidents_on_the_fast_path_equal_those_of_the_untouched_model(cifar_cnn, opening_image, kind, strength):
+    plain = Classifier.from_function(cifar_cnn.logits, input_size=32, labels=cifar_cnn.labels)
+    ours, expected = (accident_rate(model, opening_image, kind, strength)[0] for model in (cifar_cnn, plain))
+    assert ours == expected
+    assert 0 < ours.hits < ours.total
+
+
 @pytest.mark.parametrize("kind", ACCIDENTS)
 def test_a_stronger_accident_spoils_more(kind):
     def damage(strength):

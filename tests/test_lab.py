@@ -103,7 +103,7 @@ def test_the_saved_labs_are_whole_and_their_claims_follow_from_their_entries(nam
     assert lab.claims == judge_claims(lab.entries)
 
 
-@pytest.mark.parametrize("name", filter(is_bundled, MODELS))
+@pytest.mark.parametrize("name", list(filter(is_bundled, MODELS)))
 def test_the_saved_labs_were_made_with_the_bundled_weights(name):
     entries = {f"{e.name}-seed{e.seed}": e for e in saved_lab("cifar10").entries}
     saved = (entries | {e.name: e for e in saved_lab("defences").entries})[MODELS[name].weights]

@@ -105,8 +105,9 @@ def test_identical_searches_are_computed_once_and_freed_with_their_last_visitor(
     del first, second
     for _ in range(100):
         gc.collect()
-        if gone():
-            time.sleep(0.05)
+        if gone() is None:
+            break
+        time.sleep(0.05)
     assert gone() is None
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from onepix_core.cli import inputs, own_model
+from onepix_core.cli.option_groups import with_groups
 from onepix_core.errors import OnepixError
 from onepix_core.hosting import CAPS, HOST, KEEP_SECONDS, LOOPBACK
 from onepix_core.models.registry import OFFERED
@@ -16,7 +17,9 @@ from onepix_core.models.variants import VARIANTS
 from onepix_core.paths import APP_ROOT
 
 
+@with_groups
 def app(
+    *,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8501.")] = None,
     host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 serves a class.")] = "127.0.0.1",
     browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
@@ -25,34 +28,15 @@ def app(
         list[str] | None, typer.Option(help=f"Offer this model. {own_model.MODEL_HELP} Repeatable.")
     ] = None,
     lab: Annotated[Path | None, typer.Option(help="Show this folder of `onepix lab`, and offer its models.")] = None,
-    weights: own_model.Weights = None,
-    labels: own_model.Labels = None,
-    input_size: own_model.InputSize = None,
-    mean: own_model.Mean = None,
-    std: own_model.Std = None,
-    outputs: own_model.Outputs = None,
-    crop: own_model.Crop = None,
-    squash: own_model.Squash = False,
-    interpolation: own_model.Interpolation = None,
+    own: own_model.OwnModel,
 ) -> None:
     """Open the app."""
-    stated = own_model.stated(
-        input_size,
-        mean,
-        std,
-        squash,
-        weights=weights,
-        labels=labels,
-        outputs=outputs,
-        crop=crop,
-        interpolation=interpolation,
-    )
-    if not model and any(value is not None for value in stated.values()):
+    if not model and own != own_model.OwnModel():
         raise OnepixError("These options describe your own model; name it with --model.")
     for cap in CAPS:
         cap()
     for name in model or []:
-        _offer(name, **stated)
+        _offer(name, **own.stated)
     if lab:
         _offer_lab(lab)
     HOST.private = host in LOOPBACK and not shared

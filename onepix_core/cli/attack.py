@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from onepix_core.cli import inputs
-from onepix_core.cli.output import JsonOption, emit, progress_bar
+from onepix_core.cli.option_groups import with_groups
+from onepix_core.cli.output import JsonOption, emit
+from onepix_core.cli.search import SearchOptions
 from onepix_core.errors import OnepixError
 from onepix_core.models.registry import DEFAULT_MODEL
 
@@ -14,25 +16,19 @@ if TYPE_CHECKING:
     from onepix_core.search.result import Result
 
 
+@with_groups
 def attack(
     image: Annotated[Path, typer.Argument(help="The picture to attack.")],
+    *,
     model: inputs.ModelOption = DEFAULT_MODEL,
-    optimizer: inputs.OptimizerOption = "hotspot",
-    pixels: inputs.PixelsOption = 1,
-    size: inputs.SizeOption = 1,
-    budget: inputs.BudgetOption = 2000,
-    seed: int = 0,
-    label: inputs.LabelOption = None,
-    target: inputs.TargetOption = None,
+    search: SearchOptions,
     time_limit: Annotated[float | None, typer.Option(help="Seconds to search for.")] = None,
     fewest: Annotated[bool, typer.Option("--fewest", help="After a success, look for fewer edits.")] = False,
     preset: Annotated[str, typer.Option(help="The optimizer's settings: default or study.")] = "default",
     setting: Annotated[
         list[str] | None, typer.Option("--set", help="One optimizer setting, as population=100. Repeatable.")
     ] = None,
-    defence: inputs.DefenceOption = None,
-    clean: inputs.CleanOption = None,
-    false_alarms: inputs.FalseAlarmsOption = None,
+    defence: inputs.DefenceOptions,
     device: inputs.DeviceOption = "auto",
     out: Annotated[Path | None, typer.Option(help="Write the best image found, as a PNG.")] = None,
     save_run: Annotated[Path | None, typer.Option(help="Write the run as JSON that the app can replay.")] = None,
@@ -44,29 +40,12 @@ def attack(
     from onepix_core.optimizers.table import make_optimizer
     from onepix_core.search.verdict import caveat, verdict
 
-    chosen = make_optimizer(optimizer, dict(map(_key_and_value, setting or [])), preset)
+    chosen = make_optimizer(search.optimizer, dict(map(_key_and_value, setting or [])), preset)
     picture = load_image(image)
     inputs.prepare_output(out, (".png",), image)
     inputs.prepare_output(save_run, (".json",), image)
-    classifier = inputs.with_defence(inputs.open_model(model), defence, clean, false_alarms)
-    from onepix_core.search.attack import attack as run
-
-    with progress_bar("Searching") as advance:
-        result = run(
-            classifier,
-            picture,
-            optimizer=chosen,
-            pixels=pixels,
-            size=size,
-            budget=budget,
-            seed=seed,
-            label=label,
-            target=target,
-            time_limit=time_limit,
-            fewest=fewest,
-            device=device,
-            on_progress=lambda queries, _: advance(queries, budget),
-        )
+    classifier = defence.put_round(inputs.open_model(model))
+    result = search.run(classifier, picture, optimizer=chosen, time_limit=time_limit, fewest=fewest, device=device)
     if out:
         out.write_bytes(png_bytes(result.image))
     if save_run:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from onepix_core.cli import inputs, own_model
+from onepix_core.cli.option_groups import with_groups
 from onepix_core.cli.output import JsonOption, emit, progress_bar
 from onepix_core.models.registry import DEFAULT_MODEL
 
@@ -17,8 +18,10 @@ TOO_OFTEN_FOOLED = 3
 LISTED = 10
 
 
+@with_groups
 def audit(
     folder: Annotated[Path, typer.Argument(help="A flat folder, a folder with a folder a class, or a CSV of labels.")],
+    *,
     out: Annotated[Path, typer.Option(help="The folder for the report, the tables and the attacked images.")],
     model: Annotated[list[str], typer.Option(help=f"{own_model.MODEL_HELP} Repeatable.")] = [DEFAULT_MODEL],
     csv: Annotated[Path | None, typer.Option(help="A table of labels; by default FOLDER/labels.csv, if any.")] = None,
@@ -28,40 +31,19 @@ def audit(
     budget: inputs.BudgetOption = 500,
     seed: Annotated[list[int], typer.Option(help="Repeatable.")] = [0],
     target: inputs.TargetOption = None,
-    defence: inputs.DefenceOption = None,
-    clean: inputs.CleanOption = None,
-    false_alarms: inputs.FalseAlarmsOption = None,
+    defence: inputs.DefenceOptions,
     fail_above: Annotated[
         str | None, typer.Option(metavar="RATE", help="Exit with code 3 if more than this is fooled: 0.2 or 20%.")
     ] = None,
     workers: inputs.WorkersOption = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     device: inputs.DeviceOption = "auto",
-    weights: own_model.Weights = None,
-    labels: own_model.Labels = None,
-    input_size: own_model.InputSize = None,
-    mean: own_model.Mean = None,
-    std: own_model.Std = None,
-    outputs: own_model.Outputs = None,
-    crop: own_model.Crop = None,
-    squash: own_model.Squash = False,
-    interpolation: own_model.Interpolation = None,
+    own: own_model.OwnModel,
     as_json: JsonOption = False,
 ) -> None:
     """Attack every image of a folder and write a report. After a kill, the same command resumes."""
     limit = 1.0 if fail_above is None else inputs.share("--fail-above", fail_above)
-    stated = own_model.stated(
-        input_size,
-        mean,
-        std,
-        squash,
-        weights=weights,
-        labels=labels,
-        outputs=outputs,
-        crop=crop,
-        interpolation=interpolation,
-    )
-    models = [inputs.open_model(name, **stated) for name in model]
+    models = [inputs.open_model(name, **own.stated) for name in model]
     from onepix_core.studies.audit.running import audit as run
 
     with progress_bar("Auditing") as advance:
@@ -76,9 +58,7 @@ def audit(
             budget=budget,
             seed=seed,
             target=target,
-            defence=defence,
-            clean=clean,
-            false_alarms=inputs.false_alarm_share(false_alarms),
+            **defence.settings,
             workers=workers,
             scheduler=scheduler,
             device=device,

@@ -9,6 +9,7 @@ import typer
 
 from onepix_core.cli.inputs import DeviceOption, prepare_output
 from onepix_core.cli.output import JsonOption, emit, progress_bar, titled_progress_bar
+from onepix_core.cli.pictures import answer_each
 from onepix_core.errors import OnepixError
 
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 Data = Annotated[Path, typer.Argument(help="An annotation file, or a folder with a folder for each colour name.")]
 Model = Annotated[Path | None, typer.Option(help="A folder from `onepix colour train`; by default the bundled model.")]
 Epochs = Annotated[int | None, typer.Option(min=1, help="Passes over the cars.")]
-BATCH = 64
 colour = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Recognise a car's paint colour.")
 
 
@@ -85,27 +85,14 @@ def predict(
     from onepix_core.colour.cars import squashed
     from onepix_core.colour.recogniser import Recogniser
 
-    corners, recogniser, failures = box and _corners(box), Recogniser.load(model), []
-    for start in range(0, len(images), BATCH):
-        cars: list[Pixels | OnepixError] = []
-        for image in images[start : start + BATCH]:
-            try:
-                cars.append(squashed(_car(image, corners or None)))
-            except OnepixError as error:
-                cars.append(error)
-        readings = iter(recogniser.read([car for car in cars if not isinstance(car, OnepixError)]))
-        for image, car in zip(images[start : start + BATCH], cars, strict=True):
-            if isinstance(car, OnepixError):
-                failures.append(str(car))
-                if as_json:  # so that lines and pictures stay in step
-                    emit(True, {"image": str(image), "error": str(car)}, "")
-            else:
-                reading = next(readings)
-                record = reading.record()
-                swatches = ", ".join(f"{each['hex']} {each['score']:.2f}" for each in record["colours"])
-                emit(as_json, {"image": str(image), **record}, f"{image}: {reading.in_words} ({swatches})")
-    if failures:
-        raise OnepixError("\nError: ".join(failures))
+    corners = _corners(box) if box else None
+    for image, reading in answer_each(images, lambda path: squashed(_car(path, corners)), Recogniser.load(model).read):
+        if not isinstance(reading, OnepixError):
+            record = reading.record()
+            swatches = ", ".join(f"{each['hex']} {each['score']:.2f}" for each in record["colours"])
+            emit(as_json, {"image": str(image), **record}, f"{image}: {reading.in_words} ({swatches})")
+        elif as_json:  # so that lines and pictures stay in step
+            emit(True, {"image": str(image), "error": str(reading)}, "")
 
 
 @colour.command()

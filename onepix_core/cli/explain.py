@@ -6,25 +6,23 @@ from typing import Annotated
 import typer
 
 from onepix_core.cli import inputs
+from onepix_core.cli.option_groups import with_groups
 from onepix_core.cli.output import JsonOption, emit, progress_bar
+from onepix_core.cli.search import SearchOptions
 from onepix_core.errors import OnepixError
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX
 
 
+@with_groups
 def explain(
     source: Annotated[Path, typer.Argument(help="A picture to attack first, or a saved run (.json).")],
+    *,
     out: Annotated[Path, typer.Option(help="The figure to write: PNG, SVG or PDF.")],
     model: Annotated[str | None, typer.Option(help="By default the run's own, or else cifar-cnn.")] = None,
     method: Annotated[
         str, typer.Option(help="gradient, guided-backprop, integrated-gradients, grad-cam or occlusion.")
     ] = "gradient",
-    optimizer: inputs.OptimizerOption = "hotspot",
-    pixels: inputs.PixelsOption = 1,
-    size: inputs.SizeOption = 1,
-    budget: inputs.BudgetOption = 2000,
-    seed: int = 0,
-    label: inputs.LabelOption = None,
-    target: inputs.TargetOption = None,
+    search: SearchOptions,
     as_json: JsonOption = False,
 ) -> None:
     """Draw an attack's saliency maps, and its ripple through the network."""
@@ -42,7 +40,7 @@ def explain(
     from onepix_core.explain.figures import explanation_figure
     from onepix_core.explain.ripple import ripple
     from onepix_core.explain.saliency import check_method, saliency
-    from onepix_core.search.attack import attack, made_with
+    from onepix_core.search.attack import made_with
 
     check_method(classifier, method)
     if isinstance(given, Result):
@@ -50,19 +48,7 @@ def explain(
         if not made_with(result, classifier):
             raise OnepixError(f"This run was made with another model, '{result.model}'; name it with --model.")
     else:
-        with progress_bar("Searching") as advance:
-            result = attack(
-                classifier,
-                given,
-                optimizer=optimizer,
-                pixels=pixels,
-                size=size,
-                budget=budget,
-                seed=seed,
-                label=label,
-                target=target,
-                on_progress=lambda queries, _: advance(queries, budget),
-            )
+        result = search.run(classifier, given)
     spread = ripple(classifier, result)
     with progress_bar("Saliency") as advance:
         maps = saliency(classifier, np.stack([result.original, result.image]), result.goal.true_class, method, advance)

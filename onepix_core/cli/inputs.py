@@ -1,5 +1,6 @@
 """What several commands take: a model, an attack's settings, and files to write."""
 
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,19 +15,12 @@ if TYPE_CHECKING:
 ModelOption = Annotated[
     str, typer.Option(help="A name from `onepix models`, timm:NAME, a model folder, or FILE.py:FUNCTION.")
 ]
-OptimizerOption = Annotated[str, typer.Option(help="hotspot, de, pso, ga, sparse-rs, random, or guided (white-box).")]
-PixelsOption = Annotated[int, typer.Option(help="The most edits allowed.")]
 SizeOption = Annotated[int, typer.Option(help="The side of each edit, in pixels.")]
 BudgetOption = Annotated[int, typer.Option(help="The most candidates to try.")]
 LabelOption = Annotated[str | None, typer.Option(help="The true class; by default the model's answer.")]
 TargetOption = Annotated[str | None, typer.Option(help="The wrong class to reach; by default any.")]
 DeviceOption = Annotated[str, typer.Option(help="cpu, cuda, mps, or auto for the best one present.")]
 WorkersOption = Annotated[int | None, typer.Option(help="Local processes; by default one a core.")]
-DefenceOption = Annotated[str | None, typer.Option(help="Put the model behind median, repair or censor.")]
-CleanOption = Annotated[Path | None, typer.Option(help="For the censor: a folder of clean images to set it on.")]
-FalseAlarmsOption = Annotated[
-    str | None, typer.Option(metavar="RATE", help="For the censor: the share of clean images to flag; by default 5%.")
-]
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
@@ -37,16 +31,24 @@ def open_model(name: str, **stated: Any) -> "Classifier":
         return load_model(name, on_progress=advance, **stated)
 
 
-def with_defence(
-    model: "Classifier", defence: str | None, clean: Path | None, false_alarms: str | None
-) -> "Classifier":
-    from onepix_core.defences.defend import defend_if_asked
+@dataclass(frozen=True)
+class DefenceOptions:
+    defence: Annotated[str | None, typer.Option(help="Put the model behind median, repair or censor.")] = None
+    clean: Annotated[Path | None, typer.Option(help="For the censor: a folder of clean images to set it on.")] = None
+    false_alarms: Annotated[
+        str | None,
+        typer.Option(metavar="RATE", help="For the censor: the share of clean images to flag; by default 5%."),
+    ] = None
 
-    return defend_if_asked(model, defence, clean, false_alarm_share(false_alarms))
+    @property
+    def settings(self) -> dict[str, Any]:
+        rate = None if self.false_alarms is None else share("--false-alarms", self.false_alarms)
+        return asdict(self) | {"false_alarms": rate}
 
+    def put_round(self, model: "Classifier") -> "Classifier":
+        from onepix_core.defences.defend import defend_if_asked
 
-def false_alarm_share(text: str | None) -> float | None:
-    return None if text is None else share("--false-alarms", text)
+        return defend_if_asked(model, **self.settings)
 
 
 def share(option: str, text: str) -> float:

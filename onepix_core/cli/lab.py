@@ -1,11 +1,13 @@
 """`onepix lab variants` and `onepix lab defences`."""
 
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from onepix_core.cli import inputs
+from onepix_core.cli.option_groups import with_groups
 from onepix_core.cli.output import JsonOption, emit, titled_progress_bar
 from onepix_core.cli.train import AttributeOption, DataArgument, EpochsOption, SideOption
 from onepix_core.models.registry import DEFAULT_MODEL, HARDENED_MODEL
@@ -15,15 +17,23 @@ if TYPE_CHECKING:
     from onepix_core.studies.lab.results import Lab
 
 OutOption = Annotated[Path, typer.Option(help="The folder for the models, the attacks and lab.json.")]
-ImagesOption = Annotated[
-    int, typer.Option(min=1, help="Attack the first this many test images that a model gets right.")
-]
-BudgetOption = Annotated[int, typer.Option(min=1, help="The most candidates to try.")]
 lab = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Compare variants or defences under attack.")
 
 
+@dataclass(frozen=True)
+class Effort:
+    images: Annotated[
+        int, typer.Option(min=1, help="Attack the first this many test images that a model gets right.")
+    ] = 300
+    budget: Annotated[int, typer.Option(min=1, help="The most candidates to try.")] = 500
+    workers: inputs.WorkersOption = None
+    device: inputs.DeviceOption = "auto"
+
+
 @lab.command()
+@with_groups
 def variants(
+    *,
     out: OutOption,
     data: DataArgument = "cifar10",
     variant: Annotated[list[str], typer.Option(help="Repeatable.")] = [*STUDY_VARIANTS],
@@ -31,10 +41,7 @@ def variants(
     attribute: AttributeOption = None,
     input_size: SideOption = None,
     epochs: EpochsOption = None,
-    images: ImagesOption = 300,
-    budget: BudgetOption = 500,
-    workers: inputs.WorkersOption = None,
-    device: inputs.DeviceOption = "auto",
+    effort: Effort,
     as_json: JsonOption = False,
 ) -> None:
     """Train the study's variants and attack them. The same --out resumes, and takes further variants or seeds."""
@@ -49,17 +56,16 @@ def variants(
             seeds=seeds,
             input_size=input_size,
             epochs=epochs,
-            images=images,
-            budget=budget,
-            workers=workers,
-            device=device,
+            **asdict(effort),
             on_progress=advance,
         )
     _print(results, as_json)
 
 
 @lab.command()
+@with_groups
 def defences(
+    *,
     out: OutOption,
     data: DataArgument = "cifar10",
     model: Annotated[list[str], typer.Option(help="The plain model, then any to compare with it. Repeatable.")] = [
@@ -68,10 +74,7 @@ def defences(
     ],
     defence: Annotated[list[str] | None, typer.Option(help="By default all of them. Repeatable.")] = None,
     attribute: AttributeOption = None,
-    images: ImagesOption = 300,
-    budget: BudgetOption = 500,
-    workers: inputs.WorkersOption = None,
-    device: inputs.DeviceOption = "auto",
+    effort: Effort,
     as_json: JsonOption = False,
 ) -> None:
     """Attack a model with and without each defence. After a kill, the same command resumes."""
@@ -86,10 +89,7 @@ def defences(
             out,
             models,
             defence or list(DEFENCES),
-            images=images,
-            budget=budget,
-            workers=workers,
-            device=device,
+            **asdict(effort),
             on_progress=advance,
         )
     _print(results, as_json)

@@ -1,5 +1,7 @@
 """The command's entry point."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -29,9 +31,12 @@ def default(context: typer.Context) -> None:
     """Find the few pixels that fool an image classifier. With no command, open the app."""
     if context.invoked_subcommand is None:
         app()
+    elif context.invoked_subcommand != "app":  # a server has to free what its visitors leave behind
+        gc.set_threshold(50_000)  # PyTorch and timm import a fifth quicker
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python looks through all of PyTorch once more, for a third of a second
     try:
         commands(prog_name="onepix")
     except OnepixError as error:

@@ -35,6 +35,11 @@ class Car(BaseModel):
     name: Annotated[str | None, BeforeValidator(plain_name)] = None
     split: Annotated[Split | None, BeforeValidator(plain_name)] = None
 
+    def with_derived_box(self, image: Pixels) -> Self:
+        """With no even patch that suits its name it gets no colour box, and counts for its name only."""
+        patch = find_patch(image, self.name)
+        return self.model_copy(update={"colour_boxes": [patch] if patch else []})
+
     def faults(self, image: Pixels) -> Iterator[str]:
         height, width = image.shape[:2]
         car = self.box or (0, 0, width, height)
@@ -68,18 +73,24 @@ class Annotations(BaseModel):
             raise OnepixError(f"'{file}' is not JSON: {error}.") from None
 
     @classmethod
-    def derive(cls, folder: Path, on_progress: Progress | None = None) -> Self:
-        """A car with no even patch that suits its name gets no colour box, and counts for its name only."""
+    def of_folder(cls, folder: Path) -> Self:
+        """Its cars, with their colour boxes still to be derived."""
         splits, _ = class_folders(folder)
-        files = [(file, split) for split, listed in splits.items() for file in listed]
-        cars = []
-        for done, (file, split) in enumerate(files, 1):
-            patch = find_patch(load_image(file.path), str(plain_name(file.label)))
-            part: Split | None = "val" if split == "test" else "train" if splits["test"] else None
-            image = file.path.relative_to(folder).as_posix()
-            cars.append(Car(image=image, colour_boxes=[patch] if patch else [], name=file.label, split=part))
+        parts: dict[str, Split | None] = {"train": "train" if splits["test"] else None, "test": "val"}
+        cars = [
+            Car(image=file.path.relative_to(folder).as_posix(), colour_boxes=[], name=file.label, split=parts[split])
+            for split, files in splits.items()
+            for file in files
+        ]
+        return cls(derived=True, cars=cars)
+
+    @classmethod
+    def derive(cls, folder: Path, on_progress: Progress | None = None) -> Self:
+        cars = cls.of_folder(folder).cars
+        for index, car in enumerate(cars):
+            cars[index] = car.with_derived_box(load_image(folder / car.image))
             if on_progress:
-                on_progress(done, len(files))
+                on_progress(index + 1, len(cars))
         return cls(derived=True, cars=cars)
 
 

@@ -61,7 +61,7 @@ class Cars:
             raise OnepixError(
                 f"There is no '{data}'; give an annotation file, or a folder with a folder a colour name."
             )
-        labels = Annotations.derive(data, on_progress) if data.is_dir() else Annotations.read(data)
+        labels = Annotations.of_folder(data) if data.is_dir() else Annotations.read(data)
         by_image: dict[str, list[tuple[int, Car]]] = {}
         for number, car in enumerate(labels.cars, 1):
             by_image.setdefault(car.image.replace("\\", "/"), []).append((number, car))
@@ -70,7 +70,8 @@ class Cars:
         faults, has_val = [], any(car.split == "val" for car in labels.cars)
         for done, (file, cars) in enumerate(by_image.items()):
             image = load_image((data if data.is_dir() else data.parent) / file)
-            for number, car in cars:
+            for number, listed in cars:
+                car = listed.with_derived_box(image) if data.is_dir() else listed
                 if found := [f"Car {number}, in {file}: {fault}" for fault in car.faults(image)]:
                     faults += found
                     continue

@@ -9,6 +9,8 @@ from onepix_core.arrays import Ints, Pixels
 from onepix_core.models.classifier import Classifier
 from onepix_core.progress import Progress
 from onepix_core.rates import Rate
+from onepix_core.scoring.near_ties import settled
+from onepix_core.scoring.scorer import Scorer
 
 TRIALS_PIXELS = 48 * 224 * 224
 TRIALS_RANGE = (48, 400)
@@ -81,10 +83,11 @@ def accident_rate(
     spoiled = np.repeat(image[None], trials, axis=0)
     for copy in spoiled:
         ACCIDENTS[kind].happen(copy, strength, rng)
-    clean, changed, done = model.clean_logits(image).argmax(), 0, 0
-    for batch in np.array_split(spoiled, 12):
-        changed += int((model.logits(batch).argmax(axis=1) != clean).sum())
-        done += len(batch)
+    scorer, parts = Scorer(model, image, 1, len(ACCIDENTS) * trials), np.array_split(spoiled, 6)
+    logits = []
+    for done, part in enumerate(parts, 1):
+        logits.append(scorer.of_images(part))
         if on_progress:
-            on_progress(done, trials)
-    return Rate(changed, trials), spoiled[0].copy()
+            on_progress(done, len(parts))
+    answers = settled(np.concatenate(logits), lambda close: model.logits(spoiled[close])).argmax(axis=1)
+    return Rate(int((answers != model.clean_logits(image).argmax()).sum()), trials), spoiled[0].copy()

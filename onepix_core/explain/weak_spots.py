@@ -14,9 +14,9 @@ from onepix_core.errors import OnepixError
 from onepix_core.models.classifier import Classifier
 from onepix_core.progress import Progress
 from onepix_core.scoring.edits import paint
+from onepix_core.scoring.near_ties import settled
 from onepix_core.scoring.scorer import Scorer
 from onepix_core.search.attack import choose_goal
-from onepix_core.search.objective import SURE_MARGIN
 from onepix_core.search.space import COLOUR_NAMES, CORNER_COLOURS
 from onepix_core.wording import count
 
@@ -129,11 +129,8 @@ class WeakSpotSearch:
 
     def _try(self, places: Ints) -> None:
         candidates = np.hstack([places.repeat(len(CORNER_COLOURS), axis=0), np.tile(CORNER_COLOURS, (len(places), 1))])
-        logits = np.concatenate(list(self._scorer(candidates[:, None])))
-        # Where rounding could change the answer, the untouched model decides.
-        runner_up, top = np.partition(logits, -2, axis=1)[:, -2:].T
-        if (close := top - runner_up < SURE_MARGIN).any():
-            logits[close] = self._model.logits(paint(self.map.image, candidates[close, None], 1))
+        fast = np.concatenate(list(self._scorer(candidates[:, None])))
+        logits = settled(fast, lambda close: self._model.logits(paint(self.map.image, candidates[close, None], 1)))
         margins = self._goal.margins(logits).reshape(len(places), -1)
         best, (x, y) = margins.argmax(axis=1), places.T
         rows = np.arange(len(places))

@@ -18,7 +18,6 @@ from onepix_core.models.network import Network, Normalisation, copy_module
 from onepix_core.models.outputs import OutputReader
 
 Outputs = Literal["logits", "probabilities"]
-_PREDICT_BATCH_PIXELS = 16 * 224 * 224  # bounds the memory that predict() needs
 
 
 @dataclass(frozen=True)
@@ -103,6 +102,11 @@ class Classifier:
         return self.fit.size
 
     @property
+    def batch(self) -> int:
+        """Images for one plain pass. More would fall out of the processor's cache, and take twice as long each."""
+        return 64 if self.input_size[0] * self.input_size[1] <= 64 * 64 else 4
+
+    @property
     def alarm_class(self) -> int | None:
         return len(self.labels) - 1 if self.guard and self.guard.suspects else None
 
@@ -132,10 +136,9 @@ class Classifier:
         """Probabilities (n, classes) for uint8 images (n, h, w, 3), fitted to the input size if need be."""
         if isinstance(images, np.ndarray):
             as_pixels(images, dimensions=4)
-        step = max(1, _PREDICT_BATCH_PIXELS // (self.input_size[0] * self.input_size[1]))
         parts: list[Floats] = [np.empty((0, len(self.labels)))]
-        for start in range(0, len(images), step):
-            parts.append(self.logits(np.stack([self.fit(image) for image in images[start : start + step]])))
+        for start in range(0, len(images), self.batch):
+            parts.append(self.logits(np.stack([self.fit(image) for image in images[start : start + self.batch]])))
         logits = np.concatenate(parts)
         self.reader.refuse_mislabelled(logits)
         probabilities: Floats = softmax(logits, axis=1)

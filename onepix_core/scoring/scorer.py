@@ -38,7 +38,7 @@ class Scorer:
         self._model, self._image, self._size = model, image, size
         self._filtered: Callable[[Pixels], Pixels] = self._guard.before if self._guard else np.asarray
         self._forward: Callable[[Pixels], Any] = model.forward
-        self._part = 64 if image.size <= 3 * 64 * 64 else 4
+        self._part = model.batch
         self._windows: _Windows | None = None
         if (device := choose_device(device)) != "cpu" and model.network:
             self._forward, self._part = forward_on(model.network, device), 64
@@ -63,13 +63,22 @@ class Scorer:
                 forward = self._windows.forward
                 part = self.batch if differences <= FEW_WINDOWS else part
         for start in range(0, len(candidates), part):
-            images = paint(self._image, candidates[start : start + part], self._size)
-            logits = self._model.reader.checked_logits(forward(self._filtered(images)), len(images))
-            yield self._guard.after(images, logits) if self._guard else logits
+            yield self._logits(forward, paint(self._image, candidates[start : start + part], self._size))
+
+    def of_images(self, images: Pixels) -> Floats:
+        """Logits for copies of the image that were changed in any way."""
+        forward, part = self._forward, self._part
+        if self._windows and (images != self._image).any(axis=3).sum() <= FEW_WINDOWS * len(images):
+            forward, part = self._windows.forward, self.batch
+        return np.concatenate([self._logits(forward, images[at : at + part]) for at in range(0, len(images), part)])
 
     def gradient(self, edits: Ints, leader: int, follower: int) -> Floats:
         assert self._model.network, "attack() refuses white-box optimizers for functions"
         return lead_gradient(self._model.network, with_edits(self._image, edits, self._size), leader, follower)
+
+    def _logits(self, forward: Callable[[Pixels], Any], images: Pixels) -> Floats:
+        logits = self._model.reader.checked_logits(forward(self._filtered(images)), len(images))
+        return self._guard.after(images, logits) if self._guard else logits
 
 
 class _Windows:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from onepix_core.arrays import Floats, Ints, Pixels
+from onepix_core.scoring.near_ties import SURE_MARGIN
 from onepix_core.search.goal import Goal
 from onepix_core.search.history import MAX_DOTS, Frame, History, bars, still_frame
 from onepix_core.search.space import Space
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 
 GRADIENT_QUERIES = 3
 StopReason = Literal["success", "budget", "time", "stopped", "already-wrong"]
-SURE_MARGIN = 2e-4
-"""A search ends only above this margin, so that rounding cannot undo a success in the final check."""
 
 
 class SearchOver(Exception):

@@ -121,8 +121,9 @@ def accuracy_in_words(study: Study, model: str) -> str:
     if accuracy.total and accuracy.share < SUSPECT_ACCURACY:
         words.append("That is low: check the labels, their order, the input size, the mean and the std.")
     if unlabelled:
+        defended = any(each.name == model and each.defence for each in study.plan.models)
         words.append(
             f"With no label for {count(unlabelled, 'image')}, the clean accuracy of {model} there is unknown, "
-            "and its own answer counts as the truth."
+            f"and {'the undefended model’s' if defended else 'its own'} answer counts as the truth."
         )
     return " ".join(words)
