@@ -65,7 +65,7 @@ class Visitor:
         if kind in ("button", "number_input"):
             self.widgets[getattr(element, kind).label] = getattr(element, kind).id
         elif kind == "bidi_component" and element.bidi_component.component_name == "onepix_player":
-            self.player = json.loads(element.bidi_component.json or element.bidi_component.mixed.json)
+            (self.player,) = json.loads(element.bidi_component.json)
             self.idle = False
             if "verdict" in self.player:
                 self.set_timer(None)

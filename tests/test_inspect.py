@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from torch import nn
 
-from onepix_core import Classifier, OnepixError, attack, vulnerability_map
+from onepix_core import Classifier, OnepixError, attack, load_image, vulnerability_map
 from onepix_core.explain.accidents import ACCIDENTS, accident_rate
 from onepix_core.explain.carry_over import after_handling, on_another_model
 from onepix_core.explain.painting import Attempt, Painting
 from onepix_core.explain.ripple import layer_changes, ripple
+from onepix_core.images.gallery import cifar_sample
 from onepix_core.rates import Rate
 from onepix_core.search.goal import Goal
 from onepix_core.search.space import COLOUR_NAMES
@@ -138,9 +139,11 @@ def test_the_accident_rate_matches_the_odds():
 
 
 @pytest.mark.parametrize(("kind", "strength"), [("hot", 3), ("dead", 30), ("dust", 5)])
-def test_accidents_on_the_fast_path_equal_those_of_the_untouched_model(cifar_cnn, opening_image, kind, strength):
+def test_accidents_on_the_fast_path_equal_those_of_the_untouched_model(cifar_cnn, kind, strength):
+    images = [load_image(sample.path) for sample in cifar_sample().values()]
+    least_sure = images[cifar_cnn.predict(images).max(axis=1).argmin()]
     plain = Classifier.from_function(cifar_cnn.logits, input_size=32, labels=cifar_cnn.labels)
-    ours, expected = (accident_rate(model, opening_image, kind, strength)[0] for model in (cifar_cnn, plain))
+    ours, expected = (accident_rate(model, least_sure, kind, strength)[0] for model in (cifar_cnn, plain))
     assert ours == expected
     assert 0 < ours.hits < ours.total
 

@@ -15,6 +15,8 @@ from onepix_core.rates import Rate
 from onepix_core.studies.lab import trials
 from onepix_core.studies.lab.claims import judge_claims
 from onepix_core.studies.lab.results import Entry, Lab, Outcome
+from onepix_core.studies.lab.summary import Line, least_fooled
+from onepix_core.studies.lab.trials import PIXEL
 from onepix_core.studies.saved import saved_lab
 from onepix_core.ui.defences.diagrams import DIAGRAMS
 from tests.toys import coloured_folders, grey, toy, weak_spot, write_images
@@ -116,3 +118,13 @@ def test_the_saved_labs_were_made_with_the_bundled_weights(name):
 def test_every_variant_has_a_diagram_and_the_assets_stay_small():
     assert DIAGRAMS.keys() >= VARIANTS.keys()
     assert sum(file.stat().st_size for file in ASSETS.rglob("*") if file.is_file()) < 30e6
+
+
+def test_the_headline_calls_a_lead_clear_only_beyond_chance():
+    def headline(**fooled):
+        entries = [entry(name, 0, count) for name, count in fooled.items()]
+        return least_fooled([Line(each.name, [each]) for each in entries], PIXEL)
+
+    assert headline(alexnet=100, resnet18=98).endswith("with no clear difference from the other")
+    assert "“ResNet-18” is fooled least" in headline(alexnet=100, resnet18=50, resnet101=51)
+    assert headline(alexnet=100, resnet18=50, resnet101=51).endswith("a clear difference from 1 of the 2 others")

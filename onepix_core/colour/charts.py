@@ -39,10 +39,11 @@ def of_evaluation(found: Evaluation) -> list[tuple[str, str, go.Figure]]:
 
 def scores_over_the_space(scheme: Scheme, scores: Floats) -> go.Figure:
     """Two views of the colour space: from above, and from the side."""
-    figure = blank_figure({"title": "green ← a → red", "range": [-100, 100]}, {"title": "blue ← b → yellow"})
     shown = np.flatnonzero(scores >= min(FAINTEST, scores.max()))
     shown = shown[np.argsort(-scores[shown])]
     centres = scheme.centres[shown]
+    finding = f"The highest of {len(shown)} dots is {to_hex(centres[0])}, with a score of {scores.max():.2f}"
+    figure = blank_figure({"title": "green ← a → red", "range": [-100, 100]}, {"title": "blue ← b → yellow"}, [finding])
     edge = {"color": NEUTRAL, "width": 1}
     marker = {"color": list(map(to_hex, centres)), "size": 6 + 34 * np.sqrt(scores[shown]), "line": edge, "opacity": 1}
     common = {"mode": "markers", "marker": marker, "hovertext": [f"score {s:.2f}" for s in scores[shown]]}
@@ -51,16 +52,18 @@ def scores_over_the_space(scheme: Scheme, scores: Floats) -> go.Figure:
     return figure.update_layout(
         showlegend=False,
         height=270,
-        xaxis_domain=[0, 0.44],
+        xaxis_domain=[0, 0.47],
         yaxis_range=[-115, 115],
-        xaxis2={"title": "grey ← chroma → vivid", "domain": [0.58, 1], "range": [-15, 130]},
-        yaxis2={"title": "lightness", "anchor": "x2", "range": [-5, 105]},
+        xaxis2={"title": "grey ← chroma → vivid", "domain": [0.53, 1], "range": [-15, 130]},
+        yaxis2={"title": "lightness", "anchor": "x2", "side": "right", "automargin": True, "range": [-5, 105]},
     )
 
 
 def _curves(rocs: dict[str, figures.Roc]) -> go.Figure:
     figure = blank_figure(
-        {"title": "False positives", "tickformat": ".0%"}, {"title": "True positives", "tickformat": ".0%"}
+        {"title": "False positives", "tickformat": ".0%"},
+        {"title": "True positives", "tickformat": ".0%"},
+        (f"{name}: area {roc.pooled:.3f}" for name, roc in rocs.items()),
     )
     for name, roc in rocs.items():
         false, true = zip(*roc.curve, strict=True)
@@ -69,10 +72,11 @@ def _curves(rocs: dict[str, figures.Roc]) -> go.Figure:
 
 
 def _errors(found: Evaluation) -> go.Figure:
-    figure = blank_figure({"title": "Error in CIELAB; the last bin takes all larger ones"}, {"title": "Cars"})
-    for name in (figures.NETWORK, figures.MEDIAN, figures.MEAN):
-        errors = found.errors[name]
-        heights, label = [*errors.histogram, 0], f"{name}: median {errors.median:.1f}"
+    names = (figures.NETWORK, figures.MEDIAN, figures.MEAN)
+    labels = {name: f"{name}: median {found.errors[name].median:.1f}" for name in names}
+    figure = blank_figure({"title": "Error in CIELAB; the last bin takes the rest"}, {"title": "Cars"}, labels.values())
+    for name, label in labels.items():
+        heights = [*found.errors[name].histogram, 0]
         figure.add_scatter(
             x=list(figures.ERROR_BINS), y=heights, name=label, mode="lines", line=LINES[name] | {"shape": "hv"}
         )
@@ -80,14 +84,21 @@ def _errors(found: Evaluation) -> go.Figure:
 
 
 def _confusion(found: Evaluation) -> go.Figure:
-    counts, figure = np.array(found.confusion), blank_figure({}, {"autorange": "reversed"})
+    counts = np.array(found.confusion)
+    findings = (
+        f"{name}: {counts[row, row]} right of {counts[row].sum()} answers" for row, name in enumerate(COLOUR_NAMES)
+    )
+    figure = blank_figure({}, {"autorange": "reversed"}, findings)
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     look = {"texttemplate": "%{text}", "colorscale": "Purples", "showscale": False, "hoverinfo": "skip"}
     return figure.add_heatmap(z=shares, x=[*COLOUR_NAMES, "none"], y=COLOUR_NAMES, text=counts, **look)
 
 
 def _spread(found: Evaluation) -> go.Figure:
-    figure = blank_figure({"title": "Classes, the fullest first"}, {"title": "Total of the labels", "type": "log"})
+    finding = f"The labels reach {np.count_nonzero(found.spread)} of {len(found.spread)} classes"
+    figure = blank_figure(
+        {"title": "Classes, the fullest first"}, {"title": "Total of the labels", "type": "log"}, [finding]
+    )
     return figure.add_scatter(
         y=[total or None for total in found.spread], mode="lines", fill="tozeroy", line=LINES[figures.NETWORK]
     )

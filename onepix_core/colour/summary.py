@@ -29,7 +29,14 @@ def _aucs(roc: Roc) -> list[str]:
 
 def against_baselines(found: Evaluation) -> Table:
     floor = f"floor {FLOOR:g}"
-    headings = ["", "Pooled AUC", "Mean over classes", f"Pooled, {floor}", f"Mean, {floor}", "Median colour error"]
+    headings = [
+        "Predictor",
+        "Pooled AUC",
+        "Mean over classes",
+        f"Pooled, {floor}",
+        f"Mean, {floor}",
+        "Median colour error",
+    ]
     return headings, [
         [name, *_aucs(roc), *_aucs(found.floored[name]), f"{found.errors[name].median:.1f}"]
         for name, roc in found.roc.items()

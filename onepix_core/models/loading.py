@@ -12,7 +12,7 @@ from onepix_core.errors import OnepixError, unknown
 from onepix_core.models import own
 from onepix_core.models.card import WEIGHTS_FILE, Card
 from onepix_core.models.classifier import Classifier
-from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX, built_in_name
+from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX, built_in_name, is_bundled
 from onepix_core.models.variants import VARIANTS
 from onepix_core.paths import ASSETS
 from onepix_core.progress import Progress
@@ -44,6 +44,13 @@ def load_model(
     if name and folder.is_dir():
         return _load_folder(folder, folder.resolve().name + "/")  # the slash keeps it apart from built-in names
     raise unknown("model", name, MODELS, f"`onepix models` lists them; {TIMM_PREFIX}NAME and a model folder work too.")
+
+
+def bundled_peers(model: Classifier) -> list[str]:
+    """The other bundled models with this input size and these classes."""
+    cards = {name: Card.read(ASSETS / "models" / MODELS[name].weights) for name in filter(is_bundled, MODELS)}
+    alike = (name for name, c in cards.items() if (c.labels, (c.input_size,) * 2) == (model.labels, model.input_size))
+    return [name for name in alike if name != model.name]
 
 
 def _load_pretrained(source: str, weights: str, name: str, on_progress: Progress | None) -> Classifier:

@@ -4,13 +4,23 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from statistics import median
 
+import numpy as np
 import plotly.graph_objects as go
 
 from onepix_core.charting import blank_figure
 from onepix_core.palette import FOOLED, HELD
 from onepix_core.studies.names import model_title
-from onepix_core.studies.statistics import Cost, by_image, grouped, relative_confidence, success_curve
+from onepix_core.studies.statistics import (
+    Cost,
+    by_image,
+    cost_of_half,
+    grouped,
+    relative_confidence,
+    success_curve,
+    success_rate,
+)
 from onepix_core.studies.study import Row, Study
 
 MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star")
@@ -33,32 +43,43 @@ class Series:
 
 def success_chart(series: Sequence[Series], cost: Cost) -> go.Figure:
     unit = "Tries an image" if cost == "queries" else "Seconds an image"
-    figure = blank_figure(
-        {"title": unit, "type": "log"}, {"title": "Images fooled", "tickformat": ".0%", "rangemode": "tozero"}
-    )
+    up = {"title": "Images fooled", "tickformat": ".0%", "rangemode": "tozero"}
+    figure = blank_figure({"title": unit, "type": "log"}, up, (_success_in_words(each, cost) for each in series))
     for index, each in enumerate(series):
         curve = success_curve(each.rows, cost)
         spent, rates = zip(*curve[:: math.ceil(len(curve) / CURVE_POINTS)], curve[-1], strict=True)
-        common = {"x": spent, "legendgroup": each.name, "line_shape": "hv"}
+        # Plotly checks a list value by value, and an array at once.
+        low, high, share = np.transpose([(*rate.interval, rate.share) for rate in rates])
+        common = {"x": np.array(spent), "legendgroup": each.name, "line_shape": "hv"}
         band = {"mode": "lines", "line_width": 0, "showlegend": False, "hoverinfo": "skip"}
         shade = "rgba({}, {}, {}, 0.1)".format(*bytes.fromhex(each.colour[1:]))
-        figure.add_scatter(y=[rate.interval[0] for rate in rates], **common, **band)
-        figure.add_scatter(y=[rate.interval[1] for rate in rates], fill="tonexty", fillcolor=shade, **common, **band)
+        figure.add_scatter(y=low, **common, **band)
+        figure.add_scatter(y=high, fill="tonexty", fillcolor=shade, **common, **band)
         figure.add_scatter(
-            y=[rate.share for rate in rates],
+            y=share,
             name=each.name,
             mode="lines+markers",
             line={"color": each.colour, "width": 2.5, "dash": "dash" if each.dashed else "solid"},
             marker={"symbol": MARKERS[index % len(MARKERS)], "size": 9, "maxdisplayed": 4},
-            text=list(map(str, rates)),
+            text=np.array(list(map(str, rates))),
             hovertemplate="%{text} within %{x}",
             **common,
         )
     return figure
 
 
+def _success_in_words(series: Series, cost: Cost) -> str:
+    half = cost_of_half(series.rows, cost)
+    spent = f"{half:,} tries" if half and cost == "queries" else f"{half} seconds"
+    return f"{series.title} fools {success_rate(series.rows).counted} images" + f", and half within {spent}" * bool(
+        half
+    )
+
+
 def fitness_bars(series: Sequence[Series], images: Sequence[str]) -> go.Figure:
-    figure = blank_figure({"title": "Image", "type": "category"}, {"title": "Final fitness", "type": "log"})
+    rates = {each.title: success_rate(row for row in each.rows if row.image in images) for each in series}
+    findings = (f"{title} fools {rate.counted} images shown" for title, rate in rates.items())
+    figure = blank_figure({"title": "Image", "type": "category"}, {"title": "Final fitness", "type": "log"}, findings)
     for index, each in enumerate(series):
         margins = by_image(each.rows, lambda row: row.margin)
         figure.add_bar(
@@ -71,7 +92,9 @@ def fitness_bars(series: Sequence[Series], images: Sequence[str]) -> go.Figure:
 
 
 def confidence_bars(rows: Sequence[Row]) -> go.Figure:
-    figure = blank_figure({}, {"title": "True class ÷ best wrong class", "type": "log"})
+    cases = grouped(rows, lambda row: f"{model_title(row.model)}, {row.setting}")
+    findings = (f"{case}: median {relative_confidence(group)[1]:,.1f}" for case, group in cases.items())
+    figure = blank_figure({}, {"title": "True class ÷ best wrong class", "type": "log"}, findings)
     for index, (setting, group) in enumerate(grouped(rows, lambda row: row.setting).items()):
         models = grouped(group, lambda row: escape(model_title(row.model)))
         means, medians = zip(*map(relative_confidence, models.values()), strict=True)
@@ -83,13 +106,19 @@ def confidence_bars(rows: Sequence[Row]) -> go.Figure:
 
 
 def margin_chart(study: Study, rows: Sequence[Row]) -> go.Figure:
-    figure = blank_figure(
-        {"title": "Clean margin: the true class’s lead, in logits"}, {"title": "Final fitness", "type": "log"}
+    def lead(row: Row) -> float:
+        return study.clean[row.image, row.model].lead
+
+    findings = (
+        f"{outcome}: {len(group):,}, with a median clean margin of {median(map(lead, group)):.1f}"
+        for outcome, group in grouped(rows, lambda row: "Fooled" if row.success else "Not fooled").items()
     )
+    across = {"title": "Clean margin: the true class’s lead, in logits"}
+    figure = blank_figure(across, {"title": "Final fitness", "type": "log"}, findings)
     for success, name, colour, symbol in ((False, "Not fooled", HELD, "circle-open"), (True, "Fooled", FOOLED, "x")):
         group = [row for row in rows if row.success == success]
         figure.add_scatter(
-            x=[study.clean[row.image, row.model].lead for row in group],
+            x=list(map(lead, group)),
             y=[math.exp(min(row.margin, 100)) for row in group],
             text=[escape(f"{row.image}, {model_title(row.model)}, {row.setting}") for row in group],
             name=name,

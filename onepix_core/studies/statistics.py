@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean, median
@@ -65,6 +65,11 @@ def success_curve(rows: Sequence[Row], cost: Cost) -> list[tuple[float, Rate]]:
     return [(spent, Rate(hits * images / len(rows), images)) for spent, hits in steps.items()]
 
 
+def cost_of_half(rows: Sequence[Row], cost: Cost) -> float | None:
+    """The least limit on one attack that fools half of the images, if any does."""
+    return next((spent for spent, rate in success_curve(rows, cost) if rate.share >= 0.5), None)
+
+
 def relative_confidence(rows: Sequence[Row]) -> tuple[float, float]:
     """The mean and the median of the true class's confidence over the best wrong one's, after the attack."""
     ratios = [math.exp(min(-row.margin, 100)) for row in rows]
@@ -123,8 +128,10 @@ class Comparison:
 
 
 def compare(groups: dict[str, list[Row]], first: str, second: str, measure: Measure = "images fooled") -> Comparison:
-    """On the images that both groups attacked."""
-    ours, theirs = (by_image(groups[name], MEASURES[measure]) for name in (first, second))
+    return on_shared_images(first, second, *(by_image(groups[name], MEASURES[measure]) for name in (first, second)))
+
+
+def on_shared_images(first: str, second: str, ours: Mapping[K, float], theirs: Mapping[K, float]) -> Comparison:
     return paired(first, second, np.array([ours[image] - theirs[image] for image in ours.keys() & theirs.keys()]))
 
 
@@ -144,22 +151,19 @@ def _sign_test(ahead: int, behind: int) -> float:
 def ranking(groups: dict[str, list[Row]]) -> tuple[list[str], list[Comparison]]:
     """The groups from most images fooled to fewest, and every pair of them in that order."""
     order = sorted(groups, key=lambda name: -success_rate(groups[name]).share)
-    return order, corrected([compare(groups, *pair) for pair in combinations(order, 2)])
+    shares = {name: by_image(groups[name], MEASURES["images fooled"]) for name in order}
+    return order, corrected([on_shared_images(a, b, shares[a], shares[b]) for a, b in combinations(order, 2)])
 
 
 def lead_in_words(leader: str, pairs: Sequence[Comparison]) -> str:
-    """The end of a sentence that names the group with the most images fooled."""
-    signs = [pair.sign > 0 for pair in pairs if pair.first == leader]
-    if not signs:
-        return ""
-    if all(signs) or not any(signs):
-        rest = "the other" if len(signs) == 1 else "all the others"
-        return (
-            f": clearly more than {rest}"
-            if all(signs)
-            else f", with no clear difference from {rest.removeprefix('all ')}"
-        )
-    return f": clearly more than {sum(signs)} of the other {len(signs)}"
+    """The end of a sentence that names the group in front."""
+    clear = [pair.sign > 0 for pair in pairs if pair.first == leader]
+    others = "the other" if len(clear) == 1 else "the others"
+    if not any(clear):
+        return f", with no clear difference from {others}" if clear else ""
+    if all(clear):
+        return f", with a clear difference from {'all ' * (len(clear) > 1)}{others}"
+    return f", with a clear difference from {sum(clear)} of the {len(clear)} others"
 
 
 def corrected(comparisons: Sequence[Comparison]) -> list[Comparison]:

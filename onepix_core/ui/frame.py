@@ -1,6 +1,7 @@
 """What every page has: its settings, style and navigation."""
 
 from functools import cache
+from html import escape
 
 import streamlit as st
 
@@ -32,7 +33,7 @@ def set_up_page(title: str, question: str = "") -> None:
         with control("pages", horizontal=True, width="content", gap="xsmall"):
             for page, label in PAGES.items():
                 st.page_link(page, label=label)
-        st.markdown("" if presenting else question, width="stretch", text_alignment="right")
+        st.html(f'<h1 class="question">{escape(question)}</h1>' if question else '<p class="question"></p>')
         help = "Hides the controls and enlarges the text, for a room."
         st.toggle("Present", key="presenting", persist_state="session", help=help)
     model_store.warm_up()

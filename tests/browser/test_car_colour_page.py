@@ -8,7 +8,7 @@ from tests.browser.harness import enter, pick, run_to_verdict, upload
 
 def test_a_dragged_box_picks_the_car_and_an_attack_changes_its_name(page, server):
     page.goto(f"{server.url}/Car_colour")
-    heading = page.get_by_role("heading").first
+    heading = page.get_by_role("heading", name="The camera")
     expect(heading).to_contain_text("The camera says red")
     expect(page.locator(".swatches figure")).to_have_count(5)
     expect(page.locator(".weightings img")).to_have_count(9)

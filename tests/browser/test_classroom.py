@@ -180,3 +180,10 @@ def test_the_defence_lab_runs_side_by_side_above_its_saved_results(page, server)
         expect(page.locator(".claim")).to_have_count(5)
         expect(page.locator(".diagram")).to_have_count(13)
         expect(page.locator(".maps img")).to_have_count(2)
+
+
+def test_a_visitor_is_told_when_others_have_the_seats(page, server):
+    visitors = [page, page.context.new_page(), page.context.new_page()]
+    for seed, visitor in enumerate(visitors):
+        visitor.goto(f"{server.url}/Attack?model=cifar-cnn-hardened&image=00010&budget=100000&seed={seed}")
+    expect(visitors[-1].locator(".note")).to_contain_text("so far. Waiting for your turn")

@@ -17,8 +17,9 @@ PERCENT = {"tickformat": ".0%"}
 
 def trade_off(lines: Sequence[Line], edits: EditSetting) -> go.Figure:
     """Clean accuracy against images fooled, a mark a model."""
-    figure = blank_figure({"title": "Clean accuracy", **PERCENT}, {"title": f"Fooled by {edits}", **PERCENT})
-    for index, line in enumerate(line for line in lines if line.attacked):
+    findings = (f"{line.title}: {line.accuracy.percent} right, {line.fooled(edits).percent} fooled" for line in lines)
+    figure = blank_figure({"title": "Clean accuracy", **PERCENT}, {"title": f"Fooled by {edits}", **PERCENT}, findings)
+    for index, line in enumerate(lines):
         accuracy, fooled = line.accuracy, line.fooled(edits)
         figure.add_scatter(
             x=[accuracy.share],
@@ -34,23 +35,23 @@ def trade_off(lines: Sequence[Line], edits: EditSetting) -> go.Figure:
             },
             hovertemplate=f"Fooled on {fooled}",
         )
-    beside = {"orientation": "v", "y": 1, "yanchor": "top"}
-    return figure.update_layout(legend=beside, height=440, yaxis_rangemode="tozero")
+    return figure.update_layout(height=400 + 10 * len(lines), yaxis_rangemode="tozero")
 
 
 def rate_bars(lines: Sequence[Line], rate: Callable[[Line], Rate], *, good: bool) -> go.Figure:
     rates = list(map(rate, lines))
-    figure = _bars(lines, [each.share for each in rates], HELD if good else FOOLED)
+    figure = _bars(lines, [each.share for each in rates], HELD if good else FOOLED, ".0%")
     figure.update_traces(error_x=_whiskers(rates), hovertext=list(map(str, rates)), hoverinfo="text")
     return figure.update_xaxes(**PERCENT)
 
 
 def fitness_bars(lines: Sequence[Line], edits: EditSetting) -> go.Figure:
-    return _bars(lines, [line.fitness(edits) for line in lines], FOOLED)
+    return _bars(lines, [line.fitness(edits) for line in lines], FOOLED, ".2f")
 
 
-def _bars(lines: Sequence[Line], values: Sequence[float], colour: str) -> go.Figure:
-    figure = blank_figure({}, {"autorange": "reversed"})
+def _bars(lines: Sequence[Line], values: Sequence[float], colour: str, form: str) -> go.Figure:
+    findings = (f"{line.title}: {value:{form}}" for line, value in zip(lines, values, strict=True))
+    figure = blank_figure({}, {"autorange": "reversed"}, findings)
     figure.add_bar(x=values, y=[escape(line.title) for line in lines], orientation="h", marker_color=colour)
     return figure.update_layout(height=70 + 26 * len(lines), xaxis_range=[0, 1.02])
 

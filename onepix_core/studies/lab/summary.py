@@ -1,6 +1,7 @@
 """A lab's results as the lines of a table, the same on the page and on the command line."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -10,6 +11,7 @@ from onepix_core.rates import Rate
 from onepix_core.search.space import EditSetting
 from onepix_core.studies.lab.results import Entry, Lab, fooled, mean_rate
 from onepix_core.studies.lab.trials import PIXEL, THOROUGH
+from onepix_core.studies.statistics import corrected, grouped, lead_in_words, on_shared_images
 
 
 def entry_title(name: str) -> str:
@@ -48,6 +50,13 @@ class Line:
         """By any of the attackers that every model met."""
         return fooled(self.runs, edits, self._usual_attackers)
 
+    def held_by_image(self, edits: EditSetting) -> dict[int, float]:
+        """The share of the runs that attacked an image and were not fooled on it."""
+        margins = (pair for run in self.runs for pair in run.margins(edits, self._usual_attackers).items())
+        return {
+            image: fmean(m <= 0 for _, m in pairs) for image, pairs in grouped(margins, lambda pair: pair[0]).items()
+        }
+
     def fitness(self, edits: EditSetting) -> float:
         """The mean final fitness, a success counting as 1."""
         margins = (margin for run in self.runs for margin in run.margins(edits, self._usual_attackers).values())
@@ -71,3 +80,14 @@ class Line:
 
 def lines(lab: Lab) -> list[Line]:
     return [Line(*pair) for pair in lab.by_name.items()]
+
+
+def least_fooled(attacked: Sequence[Line], edits: EditSetting) -> str:
+    """Compared with each other model on the images that both get right. The first model is the plain one."""
+    plain, best = attacked[0], min(attacked, key=lambda line: line.fooled(edits).share)
+    ours, others = best.held_by_image(edits), (line for line in attacked if line is not best)
+    pairs = [on_shared_images(best.name, other.name, ours, other.held_by_image(edits)) for other in others]
+    rates = f"{best.fooled(edits).percent} of images" + f" ({plain.title}: {plain.fooled(edits).percent})" * (
+        best is not plain
+    )
+    return f"With {edits}, “{best.title}” is fooled least: {rates}{lead_in_words(best.name, corrected(pairs))}"

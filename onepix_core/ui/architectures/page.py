@@ -6,7 +6,7 @@ from onepix_core.studies import charts, claims
 from onepix_core.studies.names import model_title
 from onepix_core.studies.statistics import fair_rows, grouped, lead_in_words, ranking, rates_by_class, success_rate
 from onepix_core.studies.study import Row, Study
-from onepix_core.ui.parts.charts import show_chart
+from onepix_core.ui.parts.charts import show_charts
 from onepix_core.ui.parts.claims import show_claims
 from onepix_core.ui.parts.heat_map import show_heat_map
 from onepix_core.ui.parts.own_study import choose_study
@@ -29,37 +29,40 @@ def show_architectures_page() -> None:
         headline.header(f"With {setting}, {lead}", anchor=False)
         _show_images_fooled(study, rows)
         show_heat_map(study, "architectures")
-        left, right = st.columns(2)
-        with left:
-            how = "Taller held better. A few images dominate a mean, so the diamond marks the median."
-            show_chart("Relative confidence after the attack", how, charts.confidence_bars(rows))
-        with right:
-            how = "One mark an attack; above the dashed line the model was fooled."
-            show_chart("Clean margin against outcome", how, charts.margin_chart(study, rows))
+        _show_charts(study, rows)
         if pairs:
             with st.expander(f"Every pair of models, compared on the same images with {setting}"):
                 st.markdown("\n".join(f"- {pair.in_words('is fooled more often than')}" for pair in pairs))
         show_claims(claims.resnet_and_vit_are_most_robust(study), claims.easy_images_have_small_margins(study))
-        _show_classes(study, rows)
+        with st.expander("Results by class"):
+            _show_classes(study, rows)
 
 
 def _show_images_fooled(study: Study, rows: list[Row]) -> None:
     groups = grouped(rows, lambda row: (row.model, row.setting))
     show_table(
-        ["Images fooled, and 95% interval", "Input size", *map(str, study.plan.edits)],
+        ["Images fooled, and 95% interval", *map(str, study.plan.edits), "Input size"],
         [
             [
                 model_title(model.name),
-                "{1}×{0}: a pixel is 1 in {2:,}".format(*model.fit.size, model.fit.size[0] * model.fit.size[1]),
                 *(success_rate(groups[model.name, setting]) for setting in study.plan.edits),
+                "{1}×{0}: a pixel is 1 in {2:,}".format(*model.fit.size, model.fit.size[0] * model.fit.size[1]),
             ]
             for model in study.plan.models
         ],
     )
 
 
+def _show_charts(study: Study, rows: list[Row]) -> None:
+    bars = "Taller held better. A few images dominate a mean, so the diamond marks the median."
+    marks = "One mark an attack; above the dashed line the model was fooled."
+    show_charts(
+        ("Relative confidence after the attack", bars, charts.confidence_bars(rows)),
+        ("Clean margin against outcome", marks, charts.margin_chart(study, rows)),
+    )
+
+
 def _show_classes(study: Study, rows: list[Row]) -> None:
-    st.subheader("Results by class", anchor=False)
     attacks = grouped(rows, lambda row: study.clean[row.image, row.model].label)
     lines: list[list[Cell]] = []
     for label, rate in rates_by_class(study, rows):

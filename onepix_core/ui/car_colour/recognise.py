@@ -23,6 +23,7 @@ from onepix_core.images.reading import load_image
 from onepix_core.search.attack import choose_goal
 from onepix_core.search.verdict import ATTACKER_NOTE
 from onepix_core.ui.parts.attack_settings import KEPT, pick_edits_and_budget
+from onepix_core.ui.parts.charts import show_figure
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.parts.controls import control
 from onepix_core.ui.parts.markup import as_text
@@ -142,7 +143,7 @@ def _show_colours(photo: _Photo) -> None:
         )
         st.caption("Its scores over the colour space: a larger dot is a higher score.")
         figure = charts.scores_over_the_space(SCHEMES[model.card.experiment.scheme], reading.scores)
-        st.plotly_chart(figure, key="scores", config={"displayModeBar": False})
+        show_figure(figure, "scores")
 
 
 def _swatch(lab: Floats, caption: str) -> str:

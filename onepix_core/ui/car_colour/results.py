@@ -14,7 +14,7 @@ from onepix_core.colour.schemes import CELLS, SCHEMES
 from onepix_core.colour.weightings import WEIGHTINGS, loss_targets, loss_weights
 from onepix_core.images.encoding import png_uri
 from onepix_core.paths import ASSETS
-from onepix_core.ui.parts.charts import show_chart
+from onepix_core.ui.parts.charts import show_charts
 from onepix_core.ui.parts.markup import as_text, ringed_figure
 from onepix_core.ui.parts.tables import show_table
 
@@ -53,10 +53,7 @@ def show_results() -> None:
     key = st.selectbox("Experiment", list(study.rows), len(study.rows) - 1, lambda key: ROWS[key].title, width=340)
     st.markdown("\n".join(f"- {as_text(sentence)}" for sentence in summary.sentences(study.rows[key])))
     show_table(*summary.against_baselines(study.rows[key]))
-    columns = st.columns(2)
-    for index, chart in enumerate(charts.of_evaluation(study.rows[key])):
-        with columns[index % 2]:
-            show_chart(*chart)
+    show_charts(*charts.of_evaluation(study.rows[key]))
 
 
 @cache

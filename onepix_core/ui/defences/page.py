@@ -9,32 +9,35 @@ from onepix_core.search.space import EditSetting
 from onepix_core.search.verdict import ATTACKER_NOTE
 from onepix_core.studies.lab import charts
 from onepix_core.studies.lab.results import Lab
-from onepix_core.studies.lab.summary import Line, lines
+from onepix_core.studies.lab.summary import Line, least_fooled, lines
 from onepix_core.studies.saved import saved_lab
 from onepix_core.ui.defences import sections
 from onepix_core.ui.defences.diagrams import diagram
 from onepix_core.ui.defences.side_by_side import show_side_by_side
-from onepix_core.ui.parts.charts import show_chart
+from onepix_core.ui.parts.charts import show_charts
+from onepix_core.ui.parts.live_and_saved import show_live_above_study
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.tables import show_table
 
 SAVED = {"Defences": "defences", "Variants on CIFAR-10": "cifar10", "Variants on CelebA": "celeba"}
 ON_CIFAR = ("defences", "cifar10")
+DATA_TITLES = {"cifar10": "CIFAR-10", "celeba": "CelebA"}
 OWN = "Your lab"
 
 
 def show_defences_page() -> None:
-    live = st.container(key="live")
-    with st.container(key="study"):  # first, since it needs no model
-        st.fragment(_show_results)()
-    with live:
-        show_side_by_side()
+    show_live_above_study(show_side_by_side, _show_results)
 
 
 def _show_results() -> None:
     headline, sources = st.empty(), [*([OWN] if HOST.lab else []), *SAVED]
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        choice: dict[str, Any] = {"required": True, "label_visibility": "collapsed", "persist_state": "session"}
+        choice: dict[str, Any] = {
+            "required": True,
+            "label_visibility": "collapsed",
+            "persist_state": "session",
+            "wrap": True,
+        }
         source = st.segmented_control("Results", sources, default=sources[0], key="lab", **choice)
         lab = Lab.from_json(HOST.lab) if HOST.lab and source == OWN else saved_lab(SAVED[source])
         every = lines(lab)
@@ -45,12 +48,7 @@ def _show_results() -> None:
         settings = sorted(lab.edits, key=lambda edits: edits.area)
         named, key = {str(each): each for each in settings}, f"lab-edits-{lab.setup.kind}"
         edits = named[st.segmented_control("Edits", named, default=str(settings[0]), key=key, **choice) or ""]
-    best = min(attacked, key=lambda line: line.fooled(edits).share)
-    plain = f"{attacked[0].fooled(edits).percent} for the plain {attacked[0].title}"
-    lowest = f"{best.title} is fooled least: {best.fooled(edits).percent} of images"
-    headline.header(
-        as_text(f"With {edits}, {lowest}" + (f", against {plain}" if best is not attacked[0] else "")), anchor=False
-    )
+    headline.header(as_text(least_fooled(attacked, edits)), anchor=False)
     st.caption(as_text(_label(lab)))
     _show_table(every, settings)
     _show_trade_off(attacked, edits, source)
@@ -67,7 +65,7 @@ def _show_results() -> None:
 
 def _label(lab: Lab) -> str:
     setup = lab.setup
-    task = f"{setup.data}, {setup.attribute}" if setup.attribute else setup.data
+    task = DATA_TITLES.get(setup.data, setup.data) + f", {setup.attribute}" * bool(setup.attribute)
     by = (
         "by any of the attackers below, each searching through the defence"
         if setup.kind == "defences"
@@ -104,24 +102,16 @@ def _show_trade_off(attacked: list[Line], edits: EditSetting, source: str) -> No
         attacked = [line for name in ON_CIFAR for line in lines(saved_lab(name)) if line.fooled(edits).total]
     with chart:
         how = "Lower right is better. Whiskers are 95% intervals."
-        show_chart("What robustness costs", how, charts.trade_off(attacked, edits))
+        show_charts(("What robustness costs", how, charts.trade_off(attacked, edits)), across=1)
 
 
 def _show_bars(attacked: list[Line], edits: EditSetting) -> None:
-    accuracy, fooled, fitness = st.columns(3)
-    with accuracy:
-        show_chart(
-            "Accuracy",
-            "On all the clean test images.",
-            charts.rate_bars(attacked, lambda line: line.accuracy, good=True),
-        )
-    with fooled:
-        show_chart(
-            "Images fooled", f"By {edits}.", charts.rate_bars(attacked, lambda line: line.fooled(edits), good=False)
-        )
-    with fitness:
-        show_chart(
-            "Mean final fitness",
-            "A success counts as 1; an unsure model scores high.",
-            charts.fitness_bars(attacked, edits),
-        )
+    accuracy = charts.rate_bars(attacked, lambda line: line.accuracy, good=True)
+    fooled = charts.rate_bars(attacked, lambda line: line.fooled(edits), good=False)
+    fitness = charts.fitness_bars(attacked, edits)
+    show_charts(
+        ("Accuracy", "On all the clean test images.", accuracy),
+        ("Images fooled", f"By {edits}.", fooled),
+        ("Mean final fitness", "A success counts as 1; an unsure model scores high.", fitness),
+        across=3,
+    )

@@ -27,10 +27,10 @@ def show_home_page() -> None:
         rates, questions = st.columns(2, gap="large")
         with rates:
             failures = story.failures()
-            st.subheader(f"One pixel fails on {failures[0][2].percent} of pictures, even on this model", anchor=False)
-            show_table(["Attacked", "With", "Failures, and 95% interval"], failures)
+            st.header(f"One pixel fails on {failures[0][2].percent} of pictures, even on this model", anchor=False)
+            show_table(["Attacked", "With", "Failures, and 95% interval"], failures, held=True)
             st.caption("Each attack had a few hundred tries. The Defences and Architectures pages have the details.")
         with questions:
-            st.subheader("Questions that people ask", anchor=False)
+            st.header("Questions that people ask", anchor=False)
             for index, (question, answer) in enumerate(story.QUESTIONS.items()):
                 st.expander(question, expanded=not index).markdown(answer)

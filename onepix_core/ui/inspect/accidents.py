@@ -18,7 +18,7 @@ from onepix_core.wording import count
 def show(run: Run, model: Classifier) -> None:
     result = run.result
     headline = st.empty()
-    headline.subheader("Trying random accidents…", anchor=False)
+    headline.header("Trying random accidents…", anchor=False)
     first, *columns = st.columns(1 + len(ACCIDENTS))
     changed = result.after.argmax() != result.before.argmax()
     tries = count(result.queries, "try", "tries")
@@ -58,7 +58,7 @@ def show(run: Run, model: Classifier) -> None:
         slots[kind].html(_card(accident.title, accident.cause, example, finding))
         rates.append(rate)
     total, trials = sum(rate.hits for rate in rates), sum(rate.total for rate in rates)
-    headline.subheader(f"At these strengths, {total:,} of {trials:,} random accidents changed the answer", anchor=False)
+    headline.header(f"At these strengths, {total:,} of {trials:,} random accidents changed the answer", anchor=False)
 
 
 def _card(title: str, cause: str, image: Pixels, finding: str, kind: str = "") -> str:

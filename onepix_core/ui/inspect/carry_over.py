@@ -10,6 +10,7 @@ from onepix_core.explain.carry_over import Trial, after_handling, on_another_mod
 from onepix_core.images.encoding import png_uri
 from onepix_core.models.class_names import is_imagenet
 from onepix_core.models.classifier import Classifier
+from onepix_core.models.loading import bundled_peers
 from onepix_core.models.registry import MODELS
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.model_picker import wait_for_model
@@ -23,7 +24,7 @@ def show(run: Run, model: Classifier) -> None:
         trials = run.view("handling", lambda: after_handling(model, run.result))
     fair = [trial for trial in trials if trial.outcome != "already-wrong"]
     fooled = sum(trial.outcome == "fooled" for trial in fair)
-    st.subheader(f"The attacked image fools the model after {fooled} of {len(fair)} everyday changes", anchor=False)
+    st.header(f"The attacked image fools the model after {fooled} of {len(fair)} everyday changes", anchor=False)
     st.html(f'<div class="cards">{"".join(_card(trial, with_image=True) for trial in trials)}</div>')
     _show_other_models(run, model)
 
@@ -32,15 +33,13 @@ def _show_other_models(run: Run, model: Classifier) -> None:
     height, width = model.input_size
     peers = _peers(model)
     if not peers:
-        st.caption(
-            f"No other built-in model takes {width}×{height} images of these classes. "
-            "To see an attack cross models, run one on ResNet-18."
-        )
+        st.caption(f"No other built-in model takes {width}×{height} images of these classes.")
         return
     names = st.pills(
         f"Other models that take {width}×{height} images",
         peers,
         selection_mode="multi",
+        wrap=True,
         default=[name for name, downloaded in peers.items() if downloaded],
         format_func=lambda name: (
             MODELS[name].title + ("" if peers[name] else f" (download {MODELS[name].download_mb} MB)")
@@ -56,8 +55,9 @@ def _show_other_models(run: Run, model: Classifier) -> None:
 
 
 def _peers(model: Classifier) -> dict[str, bool]:
+    """The other models for these images and classes, and whether each is on this computer."""
     if not is_imagenet(model.labels):
-        return {}
+        return dict.fromkeys(bundled_peers(model), True)
     from onepix_core.models.pretrained import imagenet_peers
 
     return st.session_state.setdefault(f"peers of {model.name}", imagenet_peers(model))  # type: ignore[no-any-return]

@@ -41,6 +41,7 @@ def show_inspect_page() -> None:
             VIEWS,
             default="Paint",
             required=True,
+            wrap=True,
             key="view",
             label_visibility="collapsed",
             persist_state="session",

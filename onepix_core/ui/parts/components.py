@@ -10,7 +10,9 @@ WEB = Path(__file__).parent.parent / "web"
 
 
 def web_component(name: str, *parts: str) -> Callable[..., Any]:
-    return st.components.v2.component(f"onepix_{name}", **web_sources(name, *parts))
+    component = st.components.v2.component(f"onepix_{name}", **web_sources(name, *parts))
+    # In a list, since Streamlit would import pandas to look for tables in a dictionary.
+    return lambda data, **options: component(data=[data], **options)
 
 
 def web_sources(name: str, *parts: str) -> dict[str, Any]:

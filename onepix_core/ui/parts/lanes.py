@@ -31,6 +31,7 @@ class Heat:
     """Its lanes and words, given whether it is over."""
     job: VisitorJob | None = None
     """None before it is started."""
+    asked: bool = False
 
 
 def show_heat(
@@ -48,7 +49,7 @@ def show_heat(
     if (pressed or opening) and len(fresh.race.lanes) > 1:
         if heat and heat.job:
             heat.job.cancel()
-        heat = st.session_state[key] = _start(fresh, choice, options)
+        heat = st.session_state[key] = _start(replace(fresh, asked=pressed), choice, options)
     if heat and heat.job and (problem := heat.job.problem):
         messages.error(as_text(problem))
     running = bool(heat and heat.job and heat.job.running)
@@ -76,6 +77,7 @@ def _show_stage(heat: Heat, was_running: bool) -> None:
         "key": job.key if job else "preview",
         "status": "preview" if job is None else "searching" if was_running else "finished",
         "note": "All have had the same number of tries at each moment. Dots: tries. Ring: the best so far.",
+        "asked": heat.asked,
         "image": heat.scene.image_uri,
         "size": heat.scene.size,
         "ticks": [*ticks[:: 1 + len(ticks) // MAX_TICKS], clock],
@@ -86,13 +88,15 @@ def _show_stage(heat: Heat, was_running: bool) -> None:
 
 
 def lane_view(lane: Lane, still: Frame, labels: tuple[str, ...], **look: Any) -> dict[str, Any]:
+    """With no seconds: here they would mostly show which lane ran while the page was being drawn."""
+
     def answer(frame: Frame) -> str:
         return ", ".join(f"{labels[index]} {percent(share)}" for index, share in frame.bars[:2])
 
     frames, ending = lane.frames or (still,), None
     if result := lane.result:
         words = "✗ Fooled after" if result.success else "Not fooled within"
-        text = f"{words} {count(result.queries, 'try', 'tries')}, {result.seconds:.2f} s: {answer(frames[-1])}"
+        text = f"{words} {count(result.queries, 'try', 'tries')}: {answer(frames[-1])}"
         ending = {
             "kind": outcome(result),
             "text": f"Already wrong: {answer(frames[-1])}" if result.already_wrong else text,

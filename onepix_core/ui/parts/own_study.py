@@ -68,7 +68,7 @@ def choose_study(kind: Kind) -> Study | None:
             label_visibility="collapsed",
             persist_state="session",
         )
-        label = st.container(width="stretch")
+        label = st.container(width="stretch", key="label")
     try:
         study = saved.saved_study(kind) if source == "Saved results" else _own_study(kind)
     except OnepixError as error:

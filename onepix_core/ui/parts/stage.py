@@ -26,6 +26,7 @@ def _show(runs: Runs, shown: Run | None, preview: player.Scene | None, prefix: s
         payload = player.preview(preview)
     else:
         return
+    payload["asked"] = bool(run or shown)
     player.show_player(payload, on_stop=runs.stop, on_stronger=lambda: _want_stronger(shown, prefix))
 
 

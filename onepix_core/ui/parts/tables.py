@@ -11,14 +11,18 @@ from onepix_core.ui.parts.markup import rate_bar
 Cell = str | Rate
 
 
-def show_table(headings: Sequence[str], lines: Sequence[Sequence[Cell]]) -> None:
+def show_table(headings: Sequence[str], lines: Sequence[Sequence[Cell]], *, held: bool = False) -> None:
+    """The rates are of models fooled, or with `held`, of models that were not."""
+
     def cell(value: Cell) -> str:
         if isinstance(value, str):
             return escape(value)
         return f'<div class="with-bar">{value.counted}{rate_bar(value)}<small>{value.span}</small></div>'
 
-    head = "".join(f"<th>{escape(heading)}</th>" for heading in headings)
+    head = "".join(f'<th scope="col">{escape(heading)}</th>' for heading in headings)
     body = "".join(
-        f"<tr><th>{cell(name)}</th>{''.join(f'<td>{cell(value)}</td>' for value in rest)}</tr>" for name, *rest in lines
+        f'<tr><th scope="row">{cell(name)}</th>' + "".join(f"<td>{cell(value)}</td>" for value in rest) + "</tr>"
+        for name, *rest in lines
     )
-    st.html(f'<div class="figures"><table><thead><tr>{head}</tr></thead>{body}</table></div>')
+    table = f"<table><thead><tr>{head}</tr></thead>{body}</table>"
+    st.html(f'<div class="figures{" held" * held}" tabindex="0">{table}</div>')  # so that keys can scroll it

@@ -7,16 +7,17 @@ from onepix_core.studies.names import optimizer_look, optimizer_title
 from onepix_core.studies.statistics import (
     Comparison,
     chance,
+    cost_of_half,
     fair_rows,
     grouped,
     lead_in_words,
     ranking,
-    success_curve,
     success_rate,
 )
 from onepix_core.studies.study import Row
-from onepix_core.ui.parts.charts import show_chart
+from onepix_core.ui.parts.charts import show_charts
 from onepix_core.ui.parts.claims import show_claims
+from onepix_core.ui.parts.live_and_saved import show_live_above_study
 from onepix_core.ui.parts.own_study import choose_study
 from onepix_core.ui.parts.tables import show_table
 from onepix_core.ui.race.live import show_live_race
@@ -26,11 +27,7 @@ BARS = 12
 
 
 def show_race_page() -> None:
-    live = st.container(key="live")
-    with st.container(key="study"):  # first, since it needs no model
-        st.fragment(_show_many_images)()
-    with live:
-        show_live_race()
+    show_live_above_study(show_live_race, _show_many_images)
 
 
 def _show_many_images() -> None:
@@ -40,30 +37,23 @@ def _show_many_images() -> None:
         headline.header("The same over many images", anchor=False)
         return
     names, setting = list(study.plan.optimizers), study.plan.edits[0]
-    default = [name for name in names if name in SHOWN_AT_FIRST or len(names) <= len(SHOWN_AT_FIRST)]
-    shown = st.pills(
-        "In the charts", names, selection_mode="multi", default=default, format_func=optimizer_title, wrap=True
-    )
     groups = grouped(rows, lambda row: row.optimizer)
     titled = {optimizer_title(name): group for name, group in groups.items()}
     order, pairs = ranking(titled)
+    few = len(names) <= len(SHOWN_AT_FIRST)
+    default = [name for name in names if few or name in SHOWN_AT_FIRST or optimizer_title(name) == order[0]]
+    shown = st.pills(
+        "In the charts", names, selection_mode="multi", default=default, format_func=optimizer_title, wrap=True
+    )
     lead = f"{order[0]} fools {success_rate(titled[order[0]]).counted} images{lead_in_words(order[0], pairs)}"
     headline.header(f"With {setting}, {lead}", anchor=False)
 
     series = [charts.Series(optimizer_title(name), groups[name], *optimizer_look(name)) for name in shown]
-    by_tries, by_seconds = st.columns(2)
-    with by_tries:
-        show_chart(
-            "Success against tries",
-            "Higher and further left is better; bands are 95% intervals.",
-            charts.success_chart(series, "queries"),
-        )
-    with by_seconds:
-        show_chart(
-            "Success against seconds",
-            "The same attacks, by the time that each took.",
-            charts.success_chart(series, "seconds"),
-        )
+    by_tries, by_seconds = charts.success_chart(series, "queries"), charts.success_chart(series, "seconds")
+    show_charts(
+        ("Success against tries", "Higher and further left is better; bands are 95% intervals.", by_tries),
+        ("Success against seconds", "The same attacks, by the time that each took.", by_seconds),
+    )
     _show_table(titled, order, pairs)
 
     images = list(dict.fromkeys(row.image for row in rows))
@@ -71,7 +61,8 @@ def _show_many_images() -> None:
     first = st.slider("First image shown", 1, len(images) - BARS + 1) - 1 if len(images) > BARS else 0
     with bars:
         how = "Above the dashed line the model is fooled, and the search stops."
-        show_chart("Final fitness for each image", how, charts.fitness_bars(series, images[first : first + BARS]))
+        figure = charts.fitness_bars(series, images[first : first + BARS])
+        show_charts(("Final fitness for each image", how, figure), across=1)
     show_claims(
         claims.genetic_algorithm_wins(study, study_settings=True),
         claims.genetic_algorithm_wins(study, study_settings=False),
@@ -91,8 +82,8 @@ def _show_table(groups: dict[str, list[Row]], order: list[str], comparisons: lis
         return f"{lead if pair.sign else 'no clear difference'} ({pair.ahead} to {pair.behind}, {chance(pair.p)})"
 
     def tries(title: str) -> str:
-        curve = success_curve(groups[title], "queries")
-        return next((f"{spent:,}" for spent, rate in curve if rate.share >= 0.5), "not reached")
+        half = cost_of_half(groups[title], "queries")
+        return f"{half:,}" if half else "not reached"
 
     rivals = list(dict.fromkeys([order[0], *(title for title in order if title == optimizer_title("random"))]))
     show_table(

@@ -36,7 +36,7 @@ class Boxer {
   receive(data) {
     this.data = data;
     this.element.firstElementChild.src = data.image;
-    this.element.style.maxWidth = `calc((100vh - 190px) * ${data.size[0] / data.size[1]})`;
+    this.element.style.maxWidth = `calc((100vh - 12.7rem) * ${data.size[0] / data.size[1]})`;
     this.box = data.box;
     this.draw(data.box);
   }

@@ -1,12 +1,12 @@
 // Final fitness, a column an image. Arrow keys move between the cells, and Enter or a click opens one.
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data: [data], parentElement, setTriggerValue }) {
   const table = parentElement.querySelector("table");
   if (table.dataset.key !== data.key) {
     table.dataset.key = data.key;
     const picture = ({ name, uri }) => make("th", { scope: "col" }, make("img", { src: uri, alt: name, title: name }));
     const cells = () => data.images.map(() => make("td", {}, make("button", { tabIndex: -1 })));
     const line = ({ group, name, first }) =>
-      make("tr", { className: first ? "first" : "" }, make("th", { scope: "row" }, make("b", {}, first ? group : ""), name), ...cells());
+      make("tr", { className: first ? "first" : "" }, make("th", { scope: "row", ariaLabel: `${group}, ${name}` }, make("b", {}, first ? group : ""), name), ...cells());
     table.replaceChildren(make("tr", {}, make("td"), ...data.images.map(picture)), ...data.lines.map(line));
     table.querySelector("button").tabIndex = 0;
     parentElement.querySelector(".ramp").style.background = data.scale;

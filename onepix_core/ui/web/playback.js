@@ -1,6 +1,7 @@
 // Plays searches at a watchable pace, as their frames arrive. It only draws: Python works out the rest.
 const SLOWEST_TICKS_A_SECOND = 3;
 const LONGEST_REPLAY_SECONDS = 7;
+const NAMED_EDITS = 3;
 // Outlives the element, which Streamlit may remount, so that playback goes on from where it was.
 const playheads = (globalThis.onepixPlayheads ??= new Map());
 
@@ -37,7 +38,8 @@ class Playback {
       await image.decode(); // until then the old picture stays, so that nothing goes blank
       if (this.latest !== data) return;
     }
-    if (!playheads.has(data.key)) playheads.set(data.key, { position: 0, queries: 0, playing: true, skip: prefersStill() });
+    const fresh = !playheads.has(data.key);
+    if (fresh) playheads.set(data.key, { position: 0, queries: 0, playing: true, skip: prefersStill() });
     if (playheads.size > 20) playheads.delete(playheads.keys().next().value);
     Object.assign(this, { data, image, head: playheads.get(data.key) });
     if (this.head.skip) this.head.position = this.end;
@@ -45,9 +47,16 @@ class Playback {
       this.head.position = data.ticks.findLastIndex((queries) => queries <= this.head.queries); // thinned
     }
     const style = getComputedStyle(this.find(".curve"));
-    this.look = { text: style.color, font: `12px ${style.fontFamily}`, colour: (name) => style.getPropertyValue(name) };
+    this.look = { text: style.color, ...smallFont(this.find(".curve")), colour: (name) => style.getPropertyValue(name) };
     this.describe();
+    if (fresh && data.asked) this.bringIntoView();
     this.redraw();
+  }
+
+  // On a phone the picture lies below the button that starts it.
+  bringIntoView() {
+    if (this.find(".picture").getBoundingClientRect().top < 0.7 * innerHeight) return;
+    this.find(".banner").scrollIntoView({ behavior: prefersStill() ? "instant" : "smooth" });
   }
 
   // A finished run has one position past its last tick: the bare result, with its verdict.
@@ -93,6 +102,8 @@ class Playback {
   }
 }
 
+const fitnessInWords = ({ best, queries }) => `${Math.exp(best).toPrecision(2)} after ${queries} tries`;
+
 // Where one search is after this many queries: between `frame` and `next`.
 function momentOf(frames, queries) {
   const index = frames.findLastIndex((frame) => frame.queries <= queries);
@@ -119,6 +130,9 @@ class Stage {
     const pen = Object.assign(this.edited, { width: image.width, height: image.height }).getContext("2d");
     pen.drawImage(image, 0, 0);
     for (const edit of edits) Object.assign(pen, { fillStyle: rgb(edit) }).fillRect(edit[0], edit[1], size, size);
+    const places = edits.slice(0, NAMED_EDITS).map(([x, y]) => `${x}, ${y}`).join("; ");
+    const changes = edits.length ? `with ${edits.length} edit${edits.length > 1 ? "s" : ""} ringed, ${edits.length > NAMED_EDITS ? "the first " : ""}at ${places}` : "untouched";
+    setLabel(this.canvas, `The image as the model sees it, ${changes}`);
     return true;
   }
 
@@ -172,7 +186,7 @@ class Stage {
 // Fitness on a log axis. `margins` are all that will be drawn, so that the axis stays put during playback.
 function drawFitness(canvas, look, margins, tries, curves) {
   const { pen, width, height } = clearedPen(canvas);
-  const [left, right, top, bottom] = [46, width - 12, 10, height - 20];
+  const [left, right, top, bottom] = [3.8 * look.size, width - look.size, look.size, height - 1.7 * look.size];
   const decades = margins.map((margin) => margin / Math.LN10);
   const [low, high] = [Math.floor(Math.min(-1, ...decades)), Math.ceil(Math.max(1, ...decades))];
   const x = (queries) => mix(left, right, queries / (tries || 1));
@@ -186,13 +200,13 @@ function drawFitness(canvas, look, margins, tries, curves) {
   const write = (text, textAlign, across, down, fillStyle = look.text) =>
     Object.assign(pen, { font: look.font, fillStyle, textAlign }).fillText(text, across, down);
 
-  const stride = Math.ceil((high - low) / 6);
+  const stride = Math.ceil((high - low) / Math.max(2, Math.min(6, (bottom - top) / (1.3 * look.size))));
   for (let decade = Math.ceil(low / stride) * stride; decade <= high; decade += stride) {
     const level = y(decade * Math.LN10);
     line([[left, level], [right, level]], decade ? "rgb(128 128 128 / 20%)" : look.text, 1, decade ? [] : [6, 4]);
-    write(Math.abs(decade) < 4 ? String(Number(`1e${decade}`)) : `1e${decade}`, "right", left - 6, level + 4);
+    write(Math.abs(decade) < 4 ? String(Number(`1e${decade}`)) : `1e${decade}`, "right", left - 6, level + look.size / 3);
   }
-  write("fooled above this line", "left", left + 4, y(0) - 5);
+  write(width > 30 * look.size ? "fooled above this line" : "fooled ↑", "left", left + 4, y(0) - 5);
   write("0", "left", left, height - 4);
   write(tries ? `${tries.toLocaleString("en")} tries` : "tries", "right", right, height - 4);
 
@@ -202,8 +216,8 @@ function drawFitness(canvas, look, margins, tries, curves) {
     if (tip === undefined) continue;
     const [across, down] = points.at(-1);
     pen.beginPath();
-    pen.arc(across, down, tip ? 8 : 4.5, 0, 2 * Math.PI);
+    pen.arc(across, down, look.size * (tip ? 0.67 : 0.38), 0, 2 * Math.PI);
     Object.assign(pen, { fillStyle: colour }).fill();
-    write(tip, "center", across, down + 4, "#fff");
+    write(tip, "center", across, down + look.size / 3, "#fff");
   }
 }

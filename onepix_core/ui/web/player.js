@@ -36,7 +36,7 @@ class Player extends Playback {
   }
 
   lens([x, y, r, g, b]) {
-    const canvas = make("canvas", { title: `Colour ${r}, ${g}, ${b}` });
+    const canvas = make("canvas", { role: "img", title: `The edit magnified; its colour is ${r}, ${g}, ${b}` });
     magnify(canvas, this.stage.edited, x, y, this.data.size);
     return make("figure", {}, canvas, make("figcaption", {}, `Edit at ${x}, ${y}`));
   }
@@ -48,8 +48,8 @@ class Player extends Playback {
     const seen = `What the model really sees: ${this.image.width}×${this.image.height} pixels`;
     setText(this.find(".stage figcaption"), frame.queries && !this.ended ? legend : seen);
     setText(this.find(".clock"), `try ${frame.queries.toLocaleString("en")} · real time ${frame.seconds.toFixed(2)} s`);
-    const fitness = Math.exp(frame.best).toPrecision(2);
-    this.find(".curve").ariaLabel = `Fitness curve: ${fitness} after ${frame.queries} tries; above 1 is fooled`;
+    const start = Math.exp(this.data.frames[0].best).toPrecision(2);
+    setLabel(this.find(".curve"), `A chart. Fitness goes from ${start} to ${fitnessInWords(frame)}; above 1 is fooled.`);
   }
 }
 

@@ -12,7 +12,7 @@ class Race extends Playback {
           "figure",
           { className: "lane", style: `--colour: ${colour}` },
           make("b", { title }, make("i", {}, index + 1), title),
-          make("canvas", { className: "picture", role: "img", ariaLabel: `The search of ${title}` }),
+          make("canvas", { className: "picture", role: "img" }),
           make("figcaption"),
         ),
       ),
@@ -34,6 +34,8 @@ class Race extends Playback {
     });
     const margins = lanes.flatMap(({ frames }) => frames.map(({ best }) => best));
     drawFitness(this.find(".curve"), this.look, margins, ticks.at(-1), curves.flat());
+    const reached = ({ title, frames, uncharted }) => (uncharted ? [] : `${title}: ${fitnessInWords(momentOf(frames, queries).frame)}`);
+    setLabel(this.find(".curve"), `A chart of fitness; above 1 is fooled. ${lanes.flatMap(reached).join("; ")}.`);
     setText(this.find(".clock"), `try ${Math.floor(queries).toLocaleString("en")} for each`);
   }
 }

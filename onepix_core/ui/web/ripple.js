@@ -22,7 +22,9 @@ class Ripple {
     Object.assign(this, { data, last: data.layers.length - 1 });
     setText(this.find(".headline"), data.summary);
     this.figures.forEach((figure, side) => setText(figure.querySelector("b"), data.titles[side]));
-    this.go(0, !prefersStill());
+    const curves = data.titles.map((title, side) => `${title}: ${data.layers.map(({ sizes }) => `${sizes[side].toFixed(1)}%`).join(", ")}`);
+    setLabel(this.find("canvas"), `A chart of the change in each layer. ${curves.join(". ")}.`);
+    this.go(prefersStill() ? this.last : 0, true);
   }
 
   go(at, playing) {
@@ -36,7 +38,7 @@ class Ripple {
     });
     setText(this.find(".layer"), layer.name);
     setText(this.find(".play"), this.timer ? "Pause" : at === this.last ? "Replay" : "Play");
-    Object.assign(this.find(".scrub"), { max: this.last, value: at });
+    Object.assign(this.find(".scrub"), { max: this.last, value: at, ariaValueText: layer.name });
     this.drawCurve();
   }
 
@@ -46,12 +48,13 @@ class Ripple {
     const highest = Math.max(0.1, ...this.data.layers.flatMap((layer) => layer.sizes));
     const unit = 10 ** Math.floor(Math.log10(highest));
     const top = Math.ceil(highest / unit) * unit;
-    const x = (layer) => mix(44, width - 10, layer / this.last);
-    const y = (size) => mix(height - 22, 12, size / top);
-    Object.assign(pen, { font: `12px ${style.fontFamily}`, textAlign: "right" });
+    const { font, size: letter } = smallFont(this.find(".chart"));
+    const x = (layer) => mix(3.7 * letter, width - 10, layer / this.last);
+    const y = (size) => mix(height - 1.8 * letter, letter, size / top);
+    Object.assign(pen, { font, textAlign: "right" });
     for (const size of [0, top / 2, top]) {
       Object.assign(pen, { fillStyle: "rgb(128 128 128 / 25%)" }).fillRect(x(0), y(size), x(this.last) - x(0), 1);
-      Object.assign(pen, { fillStyle: style.color }).fillText(`${Number(size.toPrecision(3))}%`, 36, y(size) + 4);
+      Object.assign(pen, { fillStyle: style.color }).fillText(`${Number(size.toPrecision(3))}%`, 3 * letter, y(size) + letter / 3);
     }
     pen.fillText("last layer", width - 4, height - 4);
     Object.assign(pen, { textAlign: "left" }).fillText("image", x(0), height - 4);

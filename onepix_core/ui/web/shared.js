@@ -2,6 +2,7 @@
 const mix = (from, to, share) => from + (to - from) * share;
 const rgb = ([, , r, g, b]) => `rgb(${r} ${g} ${b})`;
 const setText = (element, text) => element.textContent !== text && (element.textContent = text);
+const setLabel = (element, label) => element.ariaLabel !== label && (element.ariaLabel = label);
 const make = (tag, properties = {}, ...children) => {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
@@ -13,7 +14,7 @@ const prefersStill = () => matchMedia("(prefers-reduced-motion: reduce)").matche
 // Streamlit calls a component's function on each change of data. This keeps one view an element.
 function mount(create) {
   const views = new WeakMap();
-  return ({ data, parentElement, setTriggerValue }) => {
+  return ({ data: [data], parentElement, setTriggerValue }) => {
     if (!views.has(parentElement)) views.set(parentElement, create(parentElement));
     const view = Object.assign(views.get(parentElement), { send: setTriggerValue });
     view.receive(data);
@@ -32,6 +33,12 @@ function clearedPen(canvas) {
   pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   pen.clearRect(0, 0, width, height);
   return { pen, width, height };
+}
+
+// A canvas's letters, which grow with the page's.
+function smallFont(element) {
+  const size = 0.8 * parseFloat(getComputedStyle(document.documentElement).fontSize);
+  return { size, font: `${size}px ${getComputedStyle(element).fontFamily}` };
 }
 
 function magnify(canvas, image, x, y, size) {

@@ -46,6 +46,10 @@ def request(name: str) -> Load:
         return _loads[name]
 
 
+def is_ready(name: str) -> bool:
+    return (load := _loads.get(name)) is not None and load.future.done()
+
+
 def may_load(name: str) -> bool:
     """A page never names a path, and only the host may name any timm model."""
     return name in MODELS or name in OFFERED or (name.startswith(TIMM_PREFIX) and is_host())

@@ -10,7 +10,7 @@ from onepix_core.errors import OnepixError
 from onepix_core.ui.work.jobs import Turn
 from onepix_core.ui.work.visitor import until_the_tab_closes
 
-QUICK_SECONDS = 0.3
+QUICK_JOB_SECONDS, STOPPING_SECONDS = 0.05, 0.3
 
 
 @dataclass
@@ -24,7 +24,7 @@ class VisitorJob:
         turn = Turn()
         job = cls(turn.start(lambda: work(turn)), turn)
         until_the_tab_closes(job.key, job)
-        wait([job.future], QUICK_SECONDS)
+        wait([job.future], QUICK_JOB_SECONDS)
         return job
 
     @property
@@ -47,4 +47,4 @@ class VisitorJob:
     def stop(self) -> None:
         """Cancel, and give the work a moment to hand in what it has."""
         self.cancel()
-        wait([self.future], QUICK_SECONDS)
+        wait([self.future], STOPPING_SECONDS)

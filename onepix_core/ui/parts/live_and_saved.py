@@ -1,0 +1,16 @@
+"""A page with one image live at the top, and a study of many below."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from onepix_core.models.registry import DEFAULT_MODEL
+from onepix_core.ui.work import model_store
+
+
+def show_live_above_study(show_live: Callable[[], None], show_study: Callable[[], None]) -> None:
+    """The top comes first, unless it would have to wait for its model. The study needs none."""
+    parts = [(st.container(key="live"), show_live), (st.container(key="study"), st.fragment(show_study))]
+    for place, show in parts if model_store.is_ready(st.session_state.get("model", DEFAULT_MODEL)) else parts[::-1]:
+        with place:
+            show()
