@@ -6,6 +6,8 @@ import pytest
 import requests
 
 from onepix_core import Result, attack, load_image, vulnerability_map
+from onepix_core.defences.table import DEFENCES
+from onepix_core.explain.methods import METHODS
 from onepix_core.images.gallery import cifar_sample
 from onepix_core.models import download
 from onepix_core.models.registry import MODELS
@@ -72,9 +74,11 @@ def test_a_download_that_fails_is_named_and_the_rest_are_ready(onepix, monkeypat
     assert "Not downloaded: alexnet." in code
 
 
-def test_models_and_optimizers_are_all_listed(onepix):
+def test_models_optimizers_defences_and_methods_are_all_listed(onepix):
     assert [json.loads(line)["name"] for line in onepix("models --json")[1].splitlines()] == list(MODELS)
-    assert all(name in onepix("attack --help")[1] for name in OPTIMIZERS)
+    for command, names in (("attack", [*OPTIMIZERS, *DEFENCES]), ("explain", METHODS)):
+        unwrapped = "".join(onepix(f"{command} --help")[1].split())
+        assert [name for name in names if name not in unwrapped] == []
 
 
 def test_help_and_the_first_paint_need_no_pytorch():

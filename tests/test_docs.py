@@ -1,13 +1,20 @@
-"""The docs' examples run. Blocks marked `text` need downloads or a user's own files."""
+"""The docs' examples run. Blocks marked `text` need downloads, hours or a user's own files, and are only parsed."""
 
 import re
 import shutil
 from pathlib import Path
+from unittest.mock import patch
+from urllib.parse import parse_qs
 
 import pytest
 
+from onepix_core.colour.annotations import Annotations
+from onepix_core.defences.table import DEFENCES
+from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
 from onepix_core.paths import APP_ROOT
+from onepix_core.search.links import read_link
+from onepix_core.ui.parts.controls import CONTROLS
 
 PAGES = [APP_ROOT / "README.md", *sorted((APP_ROOT / "docs").glob("*.md"))]
 
@@ -24,8 +31,11 @@ def test_examples_run_and_links_lead_somewhere(page, onepix):
     for line in "".join(blocks(page, "sh")).splitlines():
         if line.startswith("onepix "):
             assert onepix(line.removeprefix("onepix "))[0] == 0, line
+    for line in re.findall(r"^onepix ([^#\n]*)", "".join(blocks(page, "text")).replace("\\\n", ""), re.MULTILINE):
+        assert onepix(f"{line} --help")[0] == 0, line
     for code in blocks(page, "python"):
-        exec(code, {})
+        with patch.dict(MODELS), patch.dict(DEFENCES):
+            exec(code, {})
     links = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
 
@@ -36,3 +46,10 @@ def test_the_listed_defaults_are_the_real_ones(name):
     line = next(line for line in page.splitlines() if line.startswith(f"| `{name}`"))
     for setting, value in make_optimizer(name).model_dump(exclude={"name"}).items():
         assert f"`{setting}` {str(value).removesuffix('.0')}" in line
+
+
+def test_the_annotation_example_and_the_lessons_links_can_be_read():
+    (cars,) = blocks(APP_ROOT / "docs/car-colour.md", "json")
+    assert Annotations.model_validate_json(cars).cars[0].name == "red"
+    queries = re.findall(r"`/Attack\?(.*?)`", (APP_ROOT / "docs/teaching.md").read_text(encoding="utf-8"))
+    assert [read_link(parse_qs(query), {"seed": (0, 99)}, CONTROLS).problems for query in queries] == [[], []]

@@ -1,0 +1,95 @@
+"""Each feature's seconds as a command and from Python, on a small and on a large input.
+
+Usage: python -m benchmarks.features CIFAR10 CARS, each a folder with a folder a class under train/ and test/ or val/
+"""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from onepix_core import attack, audit, defend, load_image, load_model, vulnerability_map
+from onepix_core.colour.cars import Cars
+from onepix_core.colour.evaluation import evaluate
+from onepix_core.colour.recogniser import Recogniser
+from onepix_core.explain.ripple import ripple
+from onepix_core.explain.saliency import saliency
+from onepix_core.images.gallery import photographs
+
+REPEATS = 3
+
+
+def seconds(work):
+    """The median. Each repeat has a new folder, so that nothing is resumed."""
+    times = []
+    for _ in range(REPEATS):
+        with tempfile.TemporaryDirectory() as folder:
+            started = time.perf_counter()
+            work(folder)
+            times.append(time.perf_counter() - started)
+    return f"{statistics.median(times):.2f}"
+
+
+def command(arguments, folder):
+    line = [sys.executable, "-m", "onepix_core.cli", *map(str, arguments)]
+    subprocess.run(line, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+
+def predict(model, files, _):
+    model.predict([load_image(file) for file in files])
+
+
+def explain(model, file, _):
+    result = attack(model, load_image(file), budget=100)
+    ripple(model, result)
+    saliency(model, np.stack([result.original, result.image]), result.goal.true_class)
+
+
+def linked(files, folder):
+    folder.mkdir()
+    for file in files:
+        (folder / file.name).symlink_to(file)
+    return folder
+
+
+def cases(cifar, cars, scratch):
+    """(title, the command's arguments, the same in Python with the model loaded)."""
+    tiny = sorted(cifar.glob("test/*/*"), key=lambda file: file.name)[5000:]  # no choice was made on these
+    photos, crops = [sample.path for sample in photographs().values()], sorted(cars.glob("*/*/*"))
+    small, large, colours = load_model(), load_model("resnet18"), Recogniser.load()
+    yield "--help", ["--help"], None
+    yield "models", ["models"], None
+    for model, files in ((small, tiny), (large, photos)):
+        name, file, image = ["--model", model.name], files[0], load_image(files[0])
+        for some in (files[:1], files):
+            yield f"predict {len(some)}, {model.name}", ["predict", *some, *name], partial(predict, model, some)
+        for defence in (None, "repair"):
+            attacked = defend(model, defence) if defence else model
+            arguments = ["attack", file, "--budget=500", *name, *([f"--defence={defence}"] if defence else [])]
+            yield f"attack, {attacked.name}", arguments, lambda _, m=attacked, i=image: attack(m, i, budget=500)
+        arguments = ["explain", file, "--budget=100", "--out=why.png", *name]
+        yield f"explain, {model.name}", arguments, partial(explain, model, file)
+    yield "map", ["map", tiny[0]], lambda _: vulnerability_map(small, load_image(tiny[0]))
+    for count in (5, 200):
+        folder = linked(tiny[:count], scratch / str(count))
+        yield f"audit {count}", ["audit", folder, "--out=out"], lambda out, f=folder: audit(small, f, out=out)
+    for some in (crops[:1], crops):
+        arguments = ["colour", "predict", *some]
+        yield f"colour predict {len(some)}", arguments, lambda _, s=some: colours.read(list(map(load_image, s)))
+    yield "colour evaluate", ["colour", "evaluate", cars], lambda _: evaluate(colours, Cars.load(cars))
+
+
+def main(cifar, cars):
+    print("Feature | command | Python")
+    with tempfile.TemporaryDirectory() as scratch:
+        for title, arguments, call in cases(Path(cifar).resolve(), Path(cars).resolve(), Path(scratch)):
+            print(title, seconds(partial(command, arguments)), seconds(call) if call else "", sep=" | ", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
