@@ -26,8 +26,8 @@ def blank_figure(across: dict[str, Any], up: dict[str, Any], findings: Iterable[
     return go.Figure(layout=layout)
 
 
-def in_words(figure: go.Figure) -> str:
-    return f"A chart. {figure.layout.meta}"
+def in_words(figure: go.Figure, title: str = "") -> str:
+    return f"A chart{title and ': '}{title}. {figure.layout.meta}"
 
 
 def as_offline_html(figures: Iterable[go.Figure]) -> list[str]:

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 import requests
+from PIL import Image
 
 from onepix_core import Result, attack, load_image, vulnerability_map
 from onepix_core.defences.table import DEFENCES
@@ -63,6 +64,18 @@ def test_predict_keeps_each_answer_with_its_picture_past_an_unreadable_one(onepi
     assert "nothing.png" in code
 
 
+def test_predict_goes_on_past_a_picture_that_the_model_fails_on(onepix, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import numpy as np, onepix_core\n"
+        "scores = lambda images: np.array([[2.0, 1.0 if image.any() else np.nan] for image in images])\n"
+        "make = lambda: onepix_core.Classifier.from_function(scores, input_size=8, labels='ab')\n"
+    )
+    Image.new("RGB", (8, 8)).save("black.png")
+    code, out = onepix("predict in.png black.png in.png --model mine.py:make")
+    assert out.splitlines() == ["in.png: a 73%, b 27%"] * 2
+    assert "NaN" in code
+
+
 def test_a_download_that_fails_is_named_and_the_rest_are_ready(onepix, monkeypatch, tmp_path):
     def refuse(*_, **__):
         raise requests.ConnectionError
@@ -84,6 +97,12 @@ def test_models_optimizers_defences_and_methods_are_all_listed(onepix):
 def test_help_and_the_first_paint_need_no_pytorch():
     code = "import sys, onepix_core.cli.main, onepix_core.search.result; print({'torch', 'scipy'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_explain_prints_no_warning_of_a_library(opening_file, tmp_path):
+    arguments = ["explain", opening_file, "--method=guided-backprop", "--out=x.png"]
+    done = subprocess.run([sys.executable, "-m", "onepix_core.cli", *arguments], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, b"Warning" in done.stderr) == (0, False)
 
 
 def test_pyswarms_leaves_no_log_and_keeps_the_callers_logging(tmp_path):

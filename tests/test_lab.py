@@ -127,4 +127,4 @@ def test_the_headline_calls_a_lead_clear_only_beyond_chance():
 
     assert headline(alexnet=100, resnet18=98).endswith("with no clear difference from the other")
     assert "“ResNet-18” is fooled least" in headline(alexnet=100, resnet18=50, resnet101=51)
-    assert headline(alexnet=100, resnet18=50, resnet101=51).endswith("a clear difference from 1 of the 2 others")
+    assert headline(alexnet=100, resnet18=50, resnet101=51).endswith("from 1 of the 2 others, for these trainings")

@@ -20,7 +20,7 @@ Split = Literal["train", "val"]
 LISTED = 10
 
 
-def plain_name(name: object) -> object:
+def _tidied(name: object) -> object:
     return (name.strip().lower().replace("gray", "grey") or None) if isinstance(name, str) else name
 
 
@@ -32,8 +32,8 @@ class Car(BaseModel):
     box: Box | None = None
     """By default the whole image."""
     colour_boxes: list[Box]
-    name: Annotated[str | None, BeforeValidator(plain_name)] = None
-    split: Annotated[Split | None, BeforeValidator(plain_name)] = None
+    name: Annotated[str | None, BeforeValidator(_tidied)] = None
+    split: Annotated[Split | None, BeforeValidator(_tidied)] = None
 
     def with_derived_box(self, image: Pixels) -> Self:
         """With no even patch that suits its name it gets no colour box, and counts for its name only."""

@@ -73,7 +73,7 @@ def _curves(rocs: dict[str, figures.Roc]) -> go.Figure:
 
 def _errors(found: Evaluation) -> go.Figure:
     names = (figures.NETWORK, figures.MEDIAN, figures.MEAN)
-    labels = {name: f"{name}: median {found.errors[name].median:.1f}" for name in names}
+    labels = {name: f"{name}: median error {found.errors[name].median:.1f}" for name in names}
     figure = blank_figure({"title": "Error in CIELAB; the last bin takes the rest"}, {"title": "Cars"}, labels.values())
     for name, label in labels.items():
         heights = [*found.errors[name].histogram, 0]

@@ -5,6 +5,7 @@ the first class of a one-logit model, and a probability flattens out on a confid
 """
 
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,6 +17,8 @@ from onepix_core.explain.grad_cam import last_spatial_layer
 
 INTEGRATION_STEPS = 24
 OCCLUSION_CELLS = 8
+
+warnings.filterwarnings("ignore", "Setting backward hooks on ReLU activations", module="captum")
 
 
 @dataclass(frozen=True)

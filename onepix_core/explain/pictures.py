@@ -6,11 +6,10 @@ from plotly.colors import hex_to_rgb
 from onepix_core.arrays import Floats, Pixels
 from onepix_core.explain.ripple import Ripple
 from onepix_core.explain.weak_spots import VulnerabilityMap
-from onepix_core.palette import heat_colours
+from onepix_core.palette import ON_DARK, heat_colours
 
 PHOTO_SHARE = 0.22
 FLIP_COLOUR = "#5ef2ff"
-CLASS_COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7")  # Okabe and Ito's, for colour-blind readers
 OTHER_COLOUR = "#bbbbbb"
 
 
@@ -38,7 +37,7 @@ def weak_spots(found: VulnerabilityMap) -> Pixels:
 def flip_legend(found: VulnerabilityMap) -> list[tuple[str, int, str]]:
     """(label, positions, colour) for the commonest wrong answers, and one entry for the rest."""
     counts = found.flips_by_class()
-    legend = [(found.labels[index], n, colour) for (index, n), colour in zip(counts, CLASS_COLOURS, strict=False)]
+    legend = [(found.labels[index], n, colour) for (index, n), colour in zip(counts, ON_DARK, strict=False)]
     rest = sum(n for _, n in counts[len(legend) :])
     return [*legend, ("others", rest, OTHER_COLOUR)] if rest else legend
 
@@ -46,7 +45,7 @@ def flip_legend(found: VulnerabilityMap) -> list[tuple[str, int, str]]:
 def flipped_to(found: VulnerabilityMap) -> Pixels:
     picture = np.repeat(found.image.mean(axis=2, keepdims=True) * 0.4, 3, axis=2).astype(np.uint8)
     picture[found.flips] = hex_to_rgb(OTHER_COLOUR)
-    for (index, _), colour in zip(found.flips_by_class(), CLASS_COLOURS, strict=False):
+    for (index, _), colour in zip(found.flips_by_class(), ON_DARK, strict=False):
         picture[found.flips & (found.classes == index)] = hex_to_rgb(colour)
     return picture
 

@@ -10,6 +10,7 @@ from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
 
 from onepix_core.images.encoding import png_bytes
+from onepix_core.palette import FOOLED, HELD
 from onepix_core.scoring.edits import with_edits
 from onepix_core.search.goal import confidences
 from onepix_core.search.history import Frame
@@ -17,7 +18,7 @@ from onepix_core.search.result import Result
 from onepix_core.search.verdict import ATTACKER_NOTE, caveat, verdict
 from onepix_core.wording import percent
 
-INK, GREY, TRUE, RIVAL, TRACK = "#1b1e23", "#5b616b", "#1f74b8", "#d4590a", "#e8eaee"
+INK, GREY, TRACK = "#1b1e23", "#5b616b", "#e8eaee"
 GIF_FRAMES, GIF_MILLISECONDS, LAST_MILLISECONDS = 40, 300, 3500
 Box = tuple[int, int, int, int]
 """Left, top, width, height."""
@@ -31,7 +32,7 @@ def slide(result: Result, note: str = "", credit: str = "") -> bytes:
         _picture(page, result, np.array(edits, np.int64).reshape(-1, 5), (left, 200), side)
         answer = int(logits.argmax())
         words = f"{result.labels[answer]} {percent(confidences(logits)[answer])}"
-        colour = TRUE if answer == result.goal.true_class else RIVAL
+        colour = HELD if answer == result.goal.true_class else FOOLED
         _write(page, words, (left, 884, side, 80), 60, colour, bold=True, centred=True)
     _write(page, "→", (880, 470, 160, 140), 110, GREY, centred=True)
     _write(page, _small_print(result, note, credit), (120, 984, 1680, 76), 25, GREY)
@@ -62,7 +63,7 @@ def _moment(backdrop: Image.Image, result: Result, frame: Frame, *, over: bool) 
     _write(page, words, (500, 24, 436, 170), 26, bold=True)
     pen = ImageDraw.Draw(page)
     for row, (index, share) in enumerate(frame.bars):
-        top, colour = 216 + 66 * row, (TRUE, RIVAL, GREY)[min(row, 2)]
+        top, colour = 216 + 66 * row, (HELD, FOOLED, GREY)[min(row, 2)]
         _write(page, f"{result.labels[index]} {percent(share)}", (500, top, 436, 30), 22, bold=row < 2)
         pen.rectangle((500, top + 32, 936, top + 52), TRACK)
         pen.rectangle((500, top + 32, 500 + 436 * min(1, max(0, share)), top + 52), colour)

@@ -80,5 +80,5 @@ def _path_for(url: str) -> Path:
 def _failed(name: str) -> NotDownloaded:
     return NotDownloaded(
         f"The weights of {name} could not be downloaded; check the connection and try again, "
-        "or use cifar-cnn, which needs no network."
+        "or use the bundled Small CNN (cifar-cnn), which needs no network."
     )

@@ -28,7 +28,7 @@ def verdict(result: Result) -> str:
         return "A false alarm: the censor flags this image with no pixel changed, so there is nothing to attack."
     if result.already_wrong:
         return (
-            f"Already wrong: the model calls this {result.labels[true_class]} {named(result.after, answer)} "
+            f"Already wrong: the model says {named(result.after, answer)}, not {result.labels[true_class]}, "
             "with no pixel changed, so there is nothing to attack."
         )
     effort = f"{count(result.queries, 'try', 'tries')} and {_seconds(result.seconds)}"
@@ -49,10 +49,10 @@ def verdict(result: Result) -> str:
             f"Not fooled within {effort}{cut_short}. The closest attempt left the target, {rival}, "
             f"behind {named(result.after, answer)}."
         )
-    return (
-        f"Not fooled within {effort}{cut_short}. The closest attempt took {named(result.before, true_class)} "
-        f"to {percent(confidences(result.after)[true_class])}, with {rival} next."
-    )
+    name = result.labels[true_class]
+    was, now = (percent(confidences(logits)[true_class]) for logits in (result.before, result.after))
+    change = f"left {name} at {now}" if was == now else f"took {name} ({was}) to {now}"
+    return f"Not fooled within {effort}{cut_short}. The closest attempt {change}, with {rival} next."
 
 
 def caveat(result: Result) -> str:

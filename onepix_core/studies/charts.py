@@ -8,6 +8,7 @@ from statistics import median
 
 import numpy as np
 import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
 
 from onepix_core.charting import blank_figure
 from onepix_core.palette import FOOLED, HELD
@@ -52,7 +53,7 @@ def success_chart(series: Sequence[Series], cost: Cost) -> go.Figure:
         low, high, share = np.transpose([(*rate.interval, rate.share) for rate in rates])
         common = {"x": np.array(spent), "legendgroup": each.name, "line_shape": "hv"}
         band = {"mode": "lines", "line_width": 0, "showlegend": False, "hoverinfo": "skip"}
-        shade = "rgba({}, {}, {}, 0.1)".format(*bytes.fromhex(each.colour[1:]))
+        shade = "rgba({}, {}, {}, 0.1)".format(*hex_to_rgb(each.colour))
         figure.add_scatter(y=low, **common, **band)
         figure.add_scatter(y=high, fill="tonexty", fillcolor=shade, **common, **band)
         figure.add_scatter(
@@ -69,11 +70,10 @@ def success_chart(series: Sequence[Series], cost: Cost) -> go.Figure:
 
 
 def _success_in_words(series: Series, cost: Cost) -> str:
-    half = cost_of_half(series.rows, cost)
-    spent = f"{half:,} tries" if half and cost == "queries" else f"{half} seconds"
-    return f"{series.title} fools {success_rate(series.rows).counted} images" + f", and half within {spent}" * bool(
-        half
-    )
+    words = f"{series.title} fools {success_rate(series.rows).counted} images"
+    if half := cost_of_half(series.rows, cost):
+        words += f", and half within {half:,} {'tries' if cost == 'queries' else 'seconds'}"
+    return words
 
 
 def fitness_bars(series: Sequence[Series], images: Sequence[str]) -> go.Figure:

@@ -45,7 +45,7 @@ def rate_bars(lines: Sequence[Line], rate: Callable[[Line], Rate], *, good: bool
     return figure.update_xaxes(**PERCENT)
 
 
-def fitness_bars(lines: Sequence[Line], edits: EditSetting) -> go.Figure:
+def mean_fitness_bars(lines: Sequence[Line], edits: EditSetting) -> go.Figure:
     return _bars(lines, [line.fitness(edits) for line in lines], FOOLED, ".2f")
 
 

@@ -35,7 +35,8 @@ class Duel:
     @property
     def replay_in_words(self) -> str:
         answer = f"{self.defended.labels[self.replayed.argmax()]} {percent(confidences(self.replayed).max())}"
-        return self.pointing or f"{'✗ Fooled' if self.replay_fools else 'Not fooled'}: {answer}"
+        ending = "Already wrong" if self.defended.already_wrong else "✗ Fooled" if self.replay_fools else "Not fooled"
+        return self.pointing or f"{ending}: {answer}"
 
     @property
     def verdict(self) -> tuple[str, str]:

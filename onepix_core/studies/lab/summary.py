@@ -83,11 +83,14 @@ def lines(lab: Lab) -> list[Line]:
 
 
 def least_fooled(attacked: Sequence[Line], edits: EditSetting) -> str:
-    """Compared with each other model on the images that both get right. The first model is the plain one."""
+    """The first model is the plain one. The test covers the choice of images; only the claims allow for seeds too."""
     plain, best = attacked[0], min(attacked, key=lambda line: line.fooled(edits).share)
     ours, others = best.held_by_image(edits), (line for line in attacked if line is not best)
     pairs = [on_shared_images(best.name, other.name, ours, other.held_by_image(edits)) for other in others]
-    rates = f"{best.fooled(edits).percent} of images" + f" ({plain.title}: {plain.fooled(edits).percent})" * (
-        best is not plain
-    )
-    return f"With {edits}, “{best.title}” is fooled least: {rates}{lead_in_words(best.name, corrected(pairs))}"
+    rates = f"{best.fooled(edits).percent} of images"
+    if best is not plain:
+        rates += f" ({plain.title}: {plain.fooled(edits).percent})"
+    pairs = corrected(pairs)
+    trained_here = best.runs[0].seed is not None
+    caveat = ", for these trainings" if trained_here and any(pair.sign for pair in pairs) else ""
+    return f"With {edits}, “{best.title}” is fooled least: {rates}{lead_in_words(best.name, pairs)}{caveat}"

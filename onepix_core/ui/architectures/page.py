@@ -41,12 +41,12 @@ def show_architectures_page() -> None:
 def _show_images_fooled(study: Study, rows: list[Row]) -> None:
     groups = grouped(rows, lambda row: (row.model, row.setting))
     show_table(
-        ["Images fooled, and 95% interval", *map(str, study.plan.edits), "Input size"],
+        ["Images fooled, and 95% interval", *map(str, study.plan.edits), "Input size, in pixels"],
         [
             [
                 model_title(model.name),
                 *(success_rate(groups[model.name, setting]) for setting in study.plan.edits),
-                "{1}×{0}: a pixel is 1 in {2:,}".format(*model.fit.size, model.fit.size[0] * model.fit.size[1]),
+                "{1}×{0} = {2:,}".format(*model.fit.size, model.fit.size[0] * model.fit.size[1]),
             ]
             for model in study.plan.models
         ],

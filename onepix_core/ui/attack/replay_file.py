@@ -12,7 +12,6 @@ from onepix_core.ui.parts.runs import Run
 def replay_html(run: Run) -> str:
     result, sources = run.result, web_sources("player", "playback")
     data = player.finished("replay", run.scene, result, run.note)
-    data["verdict"]["offer"] = None
     settings = result.settings
     template = Environment(loader=FileSystemLoader(WEB), autoescape=True).get_template("replay.html")
     return template.render(

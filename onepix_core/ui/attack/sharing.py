@@ -10,7 +10,7 @@ from onepix_core.hosting import HOST, MAX_TRIES
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, OFFERED, built_in_name
 from onepix_core.search.examples import Example, examples
 from onepix_core.search.links import TRACKING, link_query, read_link
-from onepix_core.ui.parts.attack_settings import MAX_PIXELS, MAX_SECONDS, MAX_SEED, MAX_SIZE
+from onepix_core.ui.parts.attack_settings import MAX_EDITS, MAX_SECONDS, MAX_SEED, MAX_SIZE
 from onepix_core.ui.parts.choice import use_example
 from onepix_core.ui.parts.controls import CONTROLS
 from onepix_core.ui.parts.runs import Run
@@ -32,7 +32,7 @@ def follow_link() -> None:
     if not query or query == st.session_state.get("followed"):
         return
     ranges = {
-        "pixels": (1, MAX_PIXELS),
+        "pixels": (1, MAX_EDITS),
         "size": (1, MAX_SIZE),
         "budget": (1, MAX_TRIES()),
         "seed": (0, MAX_SEED),

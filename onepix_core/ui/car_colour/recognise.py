@@ -125,7 +125,7 @@ def _show_colours(photo: _Photo) -> None:
 
     car, model = cut(photo.pixels, photo.box), _recogniser()
     (reading,) = model.read([car])
-    picture, answer = st.columns([9, 11], gap="medium")
+    picture, answer = st.container(key="colours").columns([9, 11], gap="medium")
     with picture:
         _boxer(
             key="boxer", data={"image": photo.uri, "size": (width, height), "box": photo.box}, on_box_change=take_box
@@ -143,7 +143,7 @@ def _show_colours(photo: _Photo) -> None:
         )
         st.caption("Its scores over the colour space: a larger dot is a higher score.")
         figure = charts.scores_over_the_space(SCHEMES[model.card.experiment.scheme], reading.scores)
-        show_figure(figure, "scores")
+        show_figure(figure, "Scores over the colour space")
 
 
 def _swatch(lab: Floats, caption: str) -> str:

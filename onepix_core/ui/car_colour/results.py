@@ -30,8 +30,9 @@ def _saved() -> ColourStudy:
 def show_results() -> None:
     study = _saved()
     ours = study.rows[NAME]
-    errors = f"{ours.errors[NETWORK].median:.0f}, where the box’s median is off by {ours.errors[MEDIAN].median:.0f}"
-    st.header(f"It names {ours.names.percent} of cars right, and its colour is off by {errors}", anchor=False)
+    ratio = ours.errors[MEDIAN].median / ours.errors[NETWORK].median
+    closer = f"comes {ratio:.1f} times as close to the paint as the box’s median does"
+    st.header(f"It names {ours.names.percent} of cars right, and {closer}", anchor=False)
     st.caption(
         f"On {ours.cars:,} validation photographs of VCoR (Kezebou and others), whose names are its authors’. The true "
         "colours are derived: a program placed each colour box. Errors are CIELAB distances; about 2 is just visible."

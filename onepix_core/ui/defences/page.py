@@ -65,7 +65,9 @@ def _show_results() -> None:
 
 def _label(lab: Lab) -> str:
     setup = lab.setup
-    task = DATA_TITLES.get(setup.data, setup.data) + f", {setup.attribute}" * bool(setup.attribute)
+    task = DATA_TITLES.get(setup.data, setup.data) + f", {setup.attribute}".replace("_", " ").lower() * bool(
+        setup.attribute
+    )
     by = (
         "by any of the attackers below, each searching through the defence"
         if setup.kind == "defences"
@@ -91,9 +93,11 @@ def _show_table(every: list[Line], settings: list[EditSetting]) -> None:
             for line in every
         ],
     )
+    if repeated:
+        st.caption("With several trainings, a count is their mean.")
     for line in every:
         if line.problem:
-            st.caption(as_text(f"{line.title}: {line.problem}"))
+            st.caption(as_text(f"{line.title}, when this lab was run: {line.problem}"))
 
 
 def _show_trade_off(attacked: list[Line], edits: EditSetting, source: str) -> None:
@@ -108,7 +112,7 @@ def _show_trade_off(attacked: list[Line], edits: EditSetting, source: str) -> No
 def _show_bars(attacked: list[Line], edits: EditSetting) -> None:
     accuracy = charts.rate_bars(attacked, lambda line: line.accuracy, good=True)
     fooled = charts.rate_bars(attacked, lambda line: line.fooled(edits), good=False)
-    fitness = charts.fitness_bars(attacked, edits)
+    fitness = charts.mean_fitness_bars(attacked, edits)
     show_charts(
         ("Accuracy", "On all the clean test images.", accuracy),
         ("Images fooled", f"By {edits}.", fooled),

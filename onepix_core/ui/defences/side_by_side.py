@@ -10,7 +10,7 @@ from onepix_core.errors import OnepixError
 from onepix_core.hosting import HOST
 from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.table import OPTIMIZERS
-from onepix_core.palette import SERIES
+from onepix_core.palette import NEUTRAL, SERIES
 from onepix_core.search.history import Frame, still_frame
 from onepix_core.search.verdict import outcome
 from onepix_core.studies.lab.duel import Duel
@@ -106,7 +106,7 @@ def _describe(defended_still: Frame, heat: Heat, over: bool) -> dict[str, Any]:
     assert defended.model
     model, still = defended.model, still_frame(scene.goal, scene.before)
     replay = lane_view(
-        Lane(""), defended_still, model.labels, title="Attack 1, replayed on 2", colour=SERIES[5], uncharted=True
+        Lane(""), defended_still, model.labels, title="Defended, given 1’s pixels", colour=NEUTRAL, uncharted=True
     )
     verdict = None
     if over and plain.result and defended.result:

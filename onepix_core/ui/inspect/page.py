@@ -50,6 +50,8 @@ def show_inspect_page() -> None:
         st.markdown(f"**{how_to_read}**", width="stretch")
     try:
         run, model, origin = _subject()
+        if visitor_runs().active:
+            st.info("Your newest attack is still running. It will show here once it has ended, at your next click.")
         st.caption(f"{origin} {as_text(verdict(run.result))}")
         with st.container(key=f"view-{module}"):
             import_module(f"{__package__}.{module}").show(run, model)

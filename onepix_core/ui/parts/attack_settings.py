@@ -10,7 +10,8 @@ from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
 from onepix_core.search.examples import Example
 from onepix_core.ui.parts.controls import control
 
-MAX_PIXELS, MAX_SIZE, MAX_SEED, MAX_SECONDS = 100, 64, 2**31, 3600.0
+MAX_EDITS, MAX_SIZE, MAX_SEED, MAX_SECONDS = 100, 64, 2**31, 3600.0
+PIXELS_HELP = "The most edits allowed. With a size above 1, each is a square of several pixels."
 KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
@@ -31,9 +32,7 @@ def pick_edits_and_budget(prefix: str = "") -> dict[str, Any]:
     """A page with a `prefix` has values of its own."""
     with control("edits", horizontal=True, wrap=False):
         return {
-            "pixels": st.number_input(
-                "Pixels", 1, MAX_PIXELS, key=f"{prefix}pixels", help="The most edits allowed.", **KEPT
-            ),
+            "pixels": st.number_input("Pixels", 1, MAX_EDITS, key=f"{prefix}pixels", help=PIXELS_HELP, **KEPT),
             "size": st.number_input(
                 "Size", 1, MAX_SIZE, key=f"{prefix}size", help="Each edit is a square of this side.", **KEPT
             ),

@@ -16,5 +16,5 @@ def show_charts(*charts: tuple[str, str, go.Figure], across: int = 2) -> None:
                 show_figure(figure, title)
 
 
-def show_figure(figure: go.Figure, key: str) -> None:
-    st.plotly_chart(figure, key=key, config={"displayModeBar": False}, alt=in_words(figure))
+def show_figure(figure: go.Figure, title: str) -> None:
+    st.plotly_chart(figure, key=title, config={"displayModeBar": False}, alt=in_words(figure, title))

@@ -14,10 +14,8 @@ from onepix_core.search.examples import Example, examples
 from onepix_core.ui.parts.attack_settings import use_settings
 from onepix_core.ui.parts.controls import control
 from onepix_core.ui.parts.image_picker import Picture, choose_sample, pick_image
-from onepix_core.ui.parts.markup import as_text
-from onepix_core.ui.parts.model_picker import pick_model, wait_for_model
+from onepix_core.ui.parts.model_picker import pick_model, show_problem, wait_for_model
 from onepix_core.ui.parts.player import Scene
-from onepix_core.ui.work import model_store
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
@@ -84,9 +82,7 @@ def load_choice(name: str, picture: Picture) -> Choice | None:
         if st.session_state.get("scene", (None,))[0] != (name, picture.key):
             st.session_state.scene = ((name, picture.key), _scene(model, picture, label))
     except OnepixError as error:
-        st.error(as_text(error))
-        if model_store.may_load(name):
-            st.button("Try again", on_click=model_store.forget, args=(name,))
+        show_problem(error, name)
         return None
     st.session_state.last_fit = model.fit  # so that an upload is decoded once, not twice
     return Choice(model, picture, label, st.session_state.scene[1])

@@ -23,8 +23,12 @@ def control(name: str, part: str = "", **layout: Any) -> DeltaGenerator:
     return st.container(key=f"control-{name}-{part}", **layout)
 
 
+def is_hidden_by_link(name: str) -> bool:
+    return name in st.session_state.get("hidden", ())
+
+
 def hiding_style() -> str:
-    hidden = set(st.session_state.get("hidden", ()))
+    hidden = set(filter(is_hidden_by_link, CONTROLS))
     if st.session_state.get("presenting"):
         hidden |= CONTROLS.keys() - SHOWN_TO_A_ROOM
     # Streamlit wraps each container, and the wrapper would leave a gap.

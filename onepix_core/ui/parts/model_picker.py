@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from onepix_core.errors import OnepixError
 from onepix_core.models.registry import MODELS, OFFERED, built_in_name
+from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.work import model_store
 from onepix_core.ui.work.visitor import is_host
 
@@ -51,3 +53,9 @@ def wait_for_model(name: str) -> "Classifier":
             bar.progress(1.0 if total else 0.0, "Loading the model…")
     bar.empty()
     return load.future.result()
+
+
+def show_problem(error: OnepixError, name: str) -> None:
+    st.error(as_text(error))
+    if model_store.may_load(name):
+        st.button("Try again", key=f"again {name}", on_click=model_store.forget_failures)

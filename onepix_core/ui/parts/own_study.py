@@ -23,6 +23,7 @@ from onepix_core.ui.parts.heat_map import show_heat_map
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.model_picker import wait_for_model
 from onepix_core.ui.parts.player import WAITING
+from onepix_core.ui.work import model_store
 from onepix_core.ui.work.jobs import Turn
 from onepix_core.ui.work.visitor_job import VisitorJob
 from onepix_core.wording import count
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 Kind = Literal["race", "architectures"]
 SETTINGS = (*saved.THREE_SETTINGS, EditSetting(3, 2), EditSetting(10, 3))
+NONE_RIGHT = "Each of these images is already wrong for at least one model, so none was attacked. Choose more."
 POLL_SECONDS = 0.5
 
 
@@ -117,7 +119,8 @@ def _own_study(kind: Kind) -> Study | None:
     if own.job.problem:
         raise own.job.problem
     if own.study is None or not fair_rows(own.study):
-        st.info("No image was finished: the study was stopped first, or the models get none of them right.")
+        stopped = own.job.turn.stop.is_set()
+        st.info("It was stopped before any image was finished." if stopped else NONE_RIGHT)
         return None
     return own.study
 
@@ -132,7 +135,7 @@ def _ask(kind: Kind, *, disabled: bool) -> dict[str, Any]:
         )
 
     bundled = list(filter(is_bundled, MODELS))
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, key="own-study"):
         if kind == "race":
             models = [
                 st.selectbox(
@@ -168,6 +171,7 @@ def _prepare(request: dict[str, Any]) -> _OwnStudy:
             f"This study could take {tries:,} tries in all, and the host allows {MAX_STUDY_TRIES():,}; "
             "choose fewer images or tries."
         )
+    model_store.forget_failures()
     models = list(map(wait_for_model, names))
     from onepix_core.studies import engine, estimate
 

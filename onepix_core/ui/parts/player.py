@@ -67,15 +67,17 @@ def searching(key: str, scene: Scene, frames: Sequence[Frame], *, waiting: bool)
     return _payload(key, "searching", scene, frames, headline, note)
 
 
-def finished(key: str, scene: Scene, result: Result, note: str = "") -> dict[str, Any]:
-    offer = stronger(result)
+def finished(key: str, scene: Scene, result: Result, note: str = "", *, offer: bool = False) -> dict[str, Any]:
+    """With `offer`, an attack that failed has a button for a stronger one."""
+    edits = stronger(result) if offer else None
     replay_note = "Slowed down so that you can watch; the clock shows the real time."
     return _payload(key, "finished", scene, result.frames, "Searching…", replay_note) | {
         "verdict": {
             "outcome": outcome(result),
             "text": verdict(result),
             "note": f"{caveat(result)} {note}".strip(),
-            "offer": offer and f"Try {offer}",
+            "offer": edits and f"Try {edits}",
+            "seconds": result.seconds,
         }
     }
 

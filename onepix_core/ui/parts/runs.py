@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from concurrent.futures import wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
@@ -10,7 +10,10 @@ import streamlit as st
 
 from onepix_core.errors import OnepixError
 from onepix_core.search.result import Result
+from onepix_core.search.space import EditSetting
+from onepix_core.studies.names import model_title
 from onepix_core.ui.parts.player import Scene
+from onepix_core.ui.work.jobs import STOPPING_SECONDS
 from onepix_core.ui.work.searches import Search, watch
 from onepix_core.ui.work.visitor import until_the_tab_closes
 
@@ -21,7 +24,6 @@ T = TypeVar("T")
 PICKED_NOTE = "This example was picked because it succeeds; many attacks fail."
 QUICK_RUN_SECONDS = 0.08
 FIRST_FRAME_SECONDS = 0.2
-STOPPING_SECONDS = 0.5
 
 
 @dataclass
@@ -35,6 +37,7 @@ class Run:
     """The bundled image that it attacks; None for an upload or an opened run."""
     key: str = field(default_factory=lambda: uuid4().hex)
     search: Search = field(default_factory=Search)
+    opened: bool = False
     left: bool = False
     _views: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -44,7 +47,13 @@ class Run:
 
     @property
     def note(self) -> str:
-        return PICKED_NOTE if self.picked else ""
+        settings = self.result.settings
+        if self.opened:
+            edits = EditSetting(settings.pixels, settings.size)
+            return (
+                f"A saved run: {settings.optimizer.title} against {model_title(self.result.model)}, with up to {edits}."
+            )
+        return PICKED_NOTE if self.picked and self.result.success else ""
 
     @classmethod
     def of(cls, result: Result, selection: object = None) -> "Run":
@@ -82,7 +91,7 @@ class Runs:
 
     def open(self, result: Result, selection: object) -> None:
         self.cancel()
-        self.active, self.last = None, Run.of(result, selection)
+        self.active, self.last = None, replace(Run.of(result, selection), opened=True)
 
     def cancel(self) -> None:
         """A search that others are watching goes on without this visitor."""

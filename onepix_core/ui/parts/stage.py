@@ -4,6 +4,7 @@ import streamlit as st
 
 from onepix_core.search.stronger import stronger
 from onepix_core.ui.parts import player
+from onepix_core.ui.parts.controls import is_hidden_by_link
 from onepix_core.ui.parts.runs import Run, Runs
 
 
@@ -21,7 +22,9 @@ def _show(runs: Runs, shown: Run | None, preview: player.Scene | None, prefix: s
     if run:
         payload = player.searching(run.key, run.scene, run.search.frames, waiting=not run.search.turn.seated.is_set())
     elif shown:
-        payload = player.finished(shown.key, shown.scene, shown.result, shown.note)
+        payload = player.finished(
+            shown.key, shown.scene, shown.result, shown.note, offer=not is_hidden_by_link("edits")
+        )
     elif preview:
         payload = player.preview(preview)
     else:

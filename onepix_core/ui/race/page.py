@@ -43,12 +43,17 @@ def _show_many_images() -> None:
     few = len(names) <= len(SHOWN_AT_FIRST)
     default = [name for name in names if few or name in SHOWN_AT_FIRST or optimizer_title(name) == order[0]]
     shown = st.pills(
-        "In the charts", names, selection_mode="multi", default=default, format_func=optimizer_title, wrap=True
+        "In the charts (with none chosen, all)",
+        names,
+        selection_mode="multi",
+        default=default,
+        format_func=optimizer_title,
+        wrap=True,
     )
     lead = f"{order[0]} fools {success_rate(titled[order[0]]).counted} images{lead_in_words(order[0], pairs)}"
     headline.header(f"With {setting}, {lead}", anchor=False)
 
-    series = [charts.Series(optimizer_title(name), groups[name], *optimizer_look(name)) for name in shown]
+    series = [charts.Series(optimizer_title(name), groups[name], *optimizer_look(name)) for name in shown or names]
     by_tries, by_seconds = charts.success_chart(series, "queries"), charts.success_chart(series, "seconds")
     show_charts(
         ("Success against tries", "Higher and further left is better; bands are 95% intervals.", by_tries),

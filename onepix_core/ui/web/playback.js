@@ -102,7 +102,7 @@ class Playback {
   }
 }
 
-const fitnessInWords = ({ best, queries }) => `${Math.exp(best).toPrecision(2)} after ${queries} tries`;
+const fitnessInWords = ({ best, queries }) => `${Math.exp(best).toPrecision(2)} after ${queries} tries (${best > 0 ? "" : "not "}fooled)`;
 
 // Where one search is after this many queries: between `frame` and `next`.
 function momentOf(frames, queries) {
@@ -118,8 +118,8 @@ function momentOf(frames, queries) {
 
 // The image with the best edits ringed and, while the search goes on, its population and its glow.
 class Stage {
-  constructor(canvas) {
-    Object.assign(this, { canvas, edited: make("canvas"), heats: new WeakMap() });
+  constructor(canvas, title = "The image as the model sees it") {
+    Object.assign(this, { canvas, title, edited: make("canvas"), heats: new WeakMap() });
   }
 
   // Returns whether the picture has changed.
@@ -132,7 +132,7 @@ class Stage {
     for (const edit of edits) Object.assign(pen, { fillStyle: rgb(edit) }).fillRect(edit[0], edit[1], size, size);
     const places = edits.slice(0, NAMED_EDITS).map(([x, y]) => `${x}, ${y}`).join("; ");
     const changes = edits.length ? `with ${edits.length} edit${edits.length > 1 ? "s" : ""} ringed, ${edits.length > NAMED_EDITS ? "the first " : ""}at ${places}` : "untouched";
-    setLabel(this.canvas, `The image as the model sees it, ${changes}`);
+    setLabel(this.canvas, `${this.title}, ${changes}`);
     return true;
   }
 
@@ -206,7 +206,7 @@ function drawFitness(canvas, look, margins, tries, curves) {
     line([[left, level], [right, level]], decade ? "rgb(128 128 128 / 20%)" : look.text, 1, decade ? [] : [6, 4]);
     write(Math.abs(decade) < 4 ? String(Number(`1e${decade}`)) : `1e${decade}`, "right", left - 6, level + look.size / 3);
   }
-  write(width > 30 * look.size ? "fooled above this line" : "fooled ↑", "left", left + 4, y(0) - 5);
+  write(width > 34 * look.size ? "fooled above this line" : "fooled ↑", "left", left + 4, y(0) - 5);
   write("0", "left", left, height - 4);
   write(tries ? `${tries.toLocaleString("en")} tries` : "tries", "right", right, height - 4);
 

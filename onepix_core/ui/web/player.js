@@ -44,10 +44,11 @@ class Player extends Playback {
   drawWords(frame) {
     const offer = this.ended && this.data.verdict.offer;
     setText(Object.assign(this.find(".offer"), { hidden: !offer }), offer || "");
-    const legend = frame.heat ? "Dots: tries. Ring: the best. Glow: where the model seems touchy." : "Dots: tries. Ring: the best so far.";
+    const legend = frame.heat ? "Dots: tries. Ring: the best. Glow: touchy places." : "Dots: tries. Ring: the best so far.";
     const seen = `What the model really sees: ${this.image.width}×${this.image.height} pixels`;
     setText(this.find(".stage figcaption"), frame.queries && !this.ended ? legend : seen);
-    setText(this.find(".clock"), `try ${frame.queries.toLocaleString("en")} · real time ${frame.seconds.toFixed(2)} s`);
+    const { seconds } = this.ended ? this.data.verdict : frame;
+    setText(this.find(".clock"), `try ${frame.queries.toLocaleString("en")} · real time ${seconds.toFixed(2)} s`);
     const start = Math.exp(this.data.frames[0].best).toPrecision(2);
     setLabel(this.find(".curve"), `A chart. Fitness goes from ${start} to ${fitnessInWords(frame)}; above 1 is fooled.`);
   }

@@ -17,7 +17,7 @@ class Race extends Playback {
         ),
       ),
     );
-    this.stages = [...lanes.querySelectorAll("canvas")].map((canvas) => new Stage(canvas));
+    this.stages = [...lanes.querySelectorAll("canvas")].map((canvas, index) => new Stage(canvas, this.data.lanes[index].title));
   }
 
   draw(queries) {

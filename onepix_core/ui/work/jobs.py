@@ -17,6 +17,8 @@ from typing import TypeVar
 
 SEATS = 2
 TURN_SECONDS = 0.25
+STOPPING_SECONDS = 0.5
+"""How long a page waits for stopped work to hand in what it has."""
 T = TypeVar("T")
 
 

@@ -55,9 +55,11 @@ def may_load(name: str) -> bool:
     return name in MODELS or name in OFFERED or (name.startswith(TIMM_PREFIX) and is_host())
 
 
-def forget(name: str) -> None:
+def forget_failures() -> None:
+    """Until then a failed load is not tried again, or every click would wait for the network."""
     with _lock:
-        _loads.pop(name, None)
+        for name in [name for name, load in _loads.items() if load.future.done() and load.future.exception()]:
+            del _loads[name]
 
 
 @cache

@@ -7,10 +7,10 @@ from typing import Any, Self
 from uuid import uuid4
 
 from onepix_core.errors import OnepixError
-from onepix_core.ui.work.jobs import Turn
+from onepix_core.ui.work.jobs import STOPPING_SECONDS, Turn
 from onepix_core.ui.work.visitor import until_the_tab_closes
 
-QUICK_JOB_SECONDS, STOPPING_SECONDS = 0.05, 0.3
+QUICK_JOB_SECONDS = 0.05
 
 
 @dataclass
