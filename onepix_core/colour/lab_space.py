@@ -26,7 +26,9 @@ def to_hex(lab: ArrayLike) -> str:
 
 
 def distance(first: ArrayLike, second: ArrayLike) -> Floats:
-    gaps: Floats = np.linalg.norm(np.subtract(first, second), axis=-1)
+    """A channel at a time, since NumPy is slow to sum along an axis of three."""
+    first, second = np.asarray(first), np.asarray(second)
+    gaps: Floats = np.sqrt(sum((first[..., channel] - second[..., channel]) ** 2 for channel in range(3)))
     return gaps
 
 

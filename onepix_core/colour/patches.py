@@ -61,8 +61,8 @@ def find_patch(car: Pixels, name: str | None, within: Mask | None = None) -> Box
     )
     corners, steps = np.stack(np.meshgrid(lefts, tops), -1).reshape(-1, 2), np.linspace(0, side - 1, 4).astype(int)
     samples = (corners[:, 1, None, None] + steps[:, None], corners[:, 0, None, None] + steps)
-    lab = to_lab(car[samples]).reshape(len(corners), -1, 3)
-    colours, unevenness = lab.mean(axis=1), np.sqrt(lab.var(axis=1).sum(axis=1))
+    lab = np.ascontiguousarray(to_lab(car[samples]).reshape(len(corners), -1, 3).swapaxes(0, 1))  # sums run quicker
+    colours, unevenness = lab.mean(axis=0), np.sqrt(lab.var(axis=0).sum(axis=1))
     fitting = suits(colours, name)
     good = fitting & (unevenness < MOST_UNEVEN) & (True if within is None else within[samples].all(axis=(1, 2)))
     if not good.any():

@@ -20,7 +20,7 @@ _IMPORTING = Lock()
 
 
 @cache
-def _backend() -> Any:
+def load_backend() -> Any:
     """pyswarms' reporter writes report.log and replaces the root logger's handlers, from its import on."""
     with _IMPORTING, patch.object(logging.config, "dictConfig"):
         import pyswarms.backend.topology
@@ -53,7 +53,7 @@ class ParticleSwarm(Optimizer):
     )
 
     def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
-        backend, space = _backend(), objective.space
+        backend, space = load_backend(), objective.space
         bounds = (np.full(space.gene_upper.shape, -0.5), space.gene_upper + 0.5)
         span = bounds[1] - bounds[0]
         position = space.random(self.population, rng).reshape(self.population, -1).astype(float)

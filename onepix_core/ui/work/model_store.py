@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from onepix_core.errors import unknown
 from onepix_core.hosting import MODEL_MEGABYTES
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, OFFERED, TIMM_PREFIX
+from onepix_core.optimizers import pso
 from onepix_core.ui.work.jobs import settle
 from onepix_core.ui.work.visitor import is_host
 
@@ -74,6 +75,7 @@ def _load(name: str, load: Load) -> "Classifier":
         for module in ("search.attack", "explain.saliency", "explain.pictures"):
             import_module(f"onepix_core.{module}")
         import_module("scipy.optimize")
+        pso.load_backend()
 
     def note(done: int, total: int) -> None:
         load.downloaded = (done, total)
