@@ -19,6 +19,7 @@ from onepix_core.colour.evaluation import evaluate
 from onepix_core.colour.recogniser import Recogniser
 from onepix_core.explain.ripple import ripple
 from onepix_core.explain.saliency import saliency
+from onepix_core.explain.slides import animation, slide
 from onepix_core.images.gallery import photographs
 
 REPEATS = 3
@@ -68,10 +69,14 @@ def cases(cifar, cars, scratch):
         name, file, image = ["--model", model.name], files[0], load_image(files[0])
         for some in (files[:1], files):
             yield f"predict {len(some)}, {model.name}", ["predict", *some, *name], partial(predict, model, some)
+        unlikely = int(model.predict([image]).argmin())  # as the target, so that the whole budget is spent
         for defence in (None, "repair"):
-            attacked = defend(model, defence) if defence else model
-            arguments = ["attack", file, "--budget=500", *name, *([f"--defence={defence}"] if defence else [])]
-            yield f"attack, {attacked.name}", arguments, lambda _, m=attacked, i=image: attack(m, i, budget=500)
+            attacked, options = (defend(model, defence), [f"--defence={defence}"]) if defence else (model, [])
+            search = partial(attack, attacked, image, budget=500, target=unlikely)
+            arguments = ["attack", file, "--budget=500", f"--target={unlikely}", *name, *options]
+            yield f"attack, {attacked.name}", arguments, lambda _, search=search: search()
+        result = search()
+        yield f"slide and GIF, {model.name}", None, lambda _, result=result: (slide(result), animation(result))
         arguments = ["explain", file, "--budget=100", "--out=why.png", *name]
         yield f"explain, {model.name}", arguments, partial(explain, model, file)
     yield "map", ["map", tiny[0]], lambda _: vulnerability_map(small, load_image(tiny[0]))
@@ -82,13 +87,18 @@ def cases(cifar, cars, scratch):
         arguments = ["colour", "predict", *some]
         yield f"colour predict {len(some)}", arguments, lambda _, s=some: colours.read(list(map(load_image, s)))
     yield "colour evaluate", ["colour", "evaluate", cars], lambda _: evaluate(colours, Cars.load(cars))
+    yield "colour train", ["colour", "train", cars, "--epochs=1", "--out=out"], None
+    for data in (cars, cifar):
+        yield f"train on {data.name}", ["train", data, "--variant=alexnet", "--epochs=1", "--out=out"], None
+    yield "lab defences", ["lab", "defences", cifar, "--images=2", "--out=out"], None
 
 
 def main(cifar, cars):
     print("Feature | command | Python")
     with tempfile.TemporaryDirectory() as scratch:
         for title, arguments, call in cases(Path(cifar).resolve(), Path(cars).resolve(), Path(scratch)):
-            print(title, seconds(partial(command, arguments)), seconds(call) if call else "", sep=" | ", flush=True)
+            ways = (arguments and partial(command, arguments), call)
+            print(title, *(seconds(way) if way else "" for way in ways), sep=" | ", flush=True)
 
 
 if __name__ == "__main__":
