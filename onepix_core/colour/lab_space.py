@@ -28,7 +28,7 @@ def to_hex(lab: ArrayLike) -> str:
 def distance(first: ArrayLike, second: ArrayLike) -> Floats:
     """A channel at a time, since NumPy is slow to sum along an axis of three."""
     first, second = np.asarray(first), np.asarray(second)
-    gaps: Floats = np.sqrt(sum((first[..., channel] - second[..., channel]) ** 2 for channel in range(3)))
+    gaps: Floats = np.sqrt(sum((first[..., index] - second[..., index]) ** 2 for index in range(first.shape[-1])))
     return gaps
 
 
