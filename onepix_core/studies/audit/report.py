@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from onepix_core.charting import as_offline_html
+from onepix_core.html_marks import rate_bar, rings
 from onepix_core.images.encoding import png_uri
 from onepix_core.images.reading import load_image
 from onepix_core.models.classifier import Classifier
@@ -54,17 +55,17 @@ def report_html(study: Study, worker: Worker, paths: Mapping[str, Path], strays:
         attacker_note=ATTACKER_NOTE,
         random_trials=RANDOM_TRIALS,
         listed=LISTED,
+        rate_bar=rate_bar,
     )
 
 
 def _example(finding: Finding, row: Row, model: Classifier, path: Path) -> dict[str, Any]:
     clean, original = finding.study.clean[row.image, row.model], model.fit(load_image(path))
-    height, width = model.input_size
     return {
         "row": row,
         "before": png_uri(original),
         "after": png_uri(with_edits(original, row.edits, row.size)),
-        "rings": [((edit.x + row.size / 2) / width, (edit.y + row.size / 2) / height) for edit in row.edits],
+        "rings": rings(row.edits, row.size, model.input_size),
         "said": f"{clean.label} {percent(clean.confidence)}",
         "says": f"{row.answer} {percent(row.confidence)}",
     }

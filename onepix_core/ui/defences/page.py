@@ -65,9 +65,9 @@ def _show_results() -> None:
 
 def _label(lab: Lab) -> str:
     setup = lab.setup
-    task = DATA_TITLES.get(setup.data, setup.data) + f", {setup.attribute}".replace("_", " ").lower() * bool(
-        setup.attribute
-    )
+    task = DATA_TITLES.get(setup.data, setup.data)
+    if setup.attribute:
+        task += f", {setup.attribute.replace('_', ' ').lower()}"
     by = (
         "by any of the attackers below, each searching through the defence"
         if setup.kind == "defences"

@@ -6,10 +6,10 @@ import streamlit as st
 
 from onepix_core.arrays import Pixels
 from onepix_core.explain.accidents import ACCIDENTS, accident_rate
+from onepix_core.html_marks import rate_bar
 from onepix_core.images.encoding import png_uri
 from onepix_core.models.classifier import Classifier
 from onepix_core.rates import Rate
-from onepix_core.ui.parts.markup import rate_bar
 from onepix_core.ui.parts.progress import progress_in
 from onepix_core.ui.parts.runs import Run
 from onepix_core.wording import count

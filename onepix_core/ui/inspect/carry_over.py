@@ -32,7 +32,7 @@ def show(run: Run, model: Classifier) -> None:
 
 def _show_other_models(run: Run, model: Classifier) -> None:
     height, width = model.input_size
-    peers = _peers(model)
+    peers = run.view("peers", lambda: _peers(model))
     if not peers:
         st.caption(f"No other built-in model takes {width}×{height} images of these classes.")
         return
@@ -61,7 +61,7 @@ def _peers(model: Classifier) -> dict[str, bool]:
         return dict.fromkeys(bundled_peers(model), True)
     from onepix_core.models.pretrained import imagenet_peers
 
-    return st.session_state.setdefault(f"peers of {model.name}", imagenet_peers(model))  # type: ignore[no-any-return]
+    return imagenet_peers(model)
 
 
 def _try_on(name: str, run: Run) -> Trial:

@@ -5,8 +5,8 @@ from html import escape
 
 import streamlit as st
 
+from onepix_core.html_marks import rate_bar
 from onepix_core.rates import Rate
-from onepix_core.ui.parts.markup import rate_bar
 
 Cell = str | Rate
 
