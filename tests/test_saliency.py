@@ -2,13 +2,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import timm
 import torch
+import torchvision
+from captum.attr import LayerGradCam
 from torch import nn
 
-from onepix_core import Classifier, OnepixError, load_image
+from onepix_core import Classifier, OnepixError, attack, load_image
 from onepix_core.explain import methods
 from onepix_core.explain.methods import METHODS
 from onepix_core.explain.pictures import before_after_change
+from onepix_core.explain.ripple import ripple
 from onepix_core.explain.saliency import available_methods, saliency
 from onepix_core.images.gallery import photographs
 from onepix_core.models.registry import MODELS
@@ -26,6 +30,7 @@ def test_every_method_on_every_architecture(name, monkeypatch):
     image = model.fit(load_image(photographs()["tabby_cat"].path))[None]
     logits = model.logits(image)
     assert ("guided-backprop" in available_methods(model)) == (name not in NO_RELU)
+    assert "grad-cam" in available_methods(model)
     for method in available_methods(model):
         first, second = (saliency(model, image, int(index), method)[0] for index in np.argsort(-logits[0])[[0, 2]])
         assert first.shape == model.input_size
@@ -51,6 +56,64 @@ def test_maps_find_the_only_block_that_matters(method):
     values = saliency(corner_watcher(), grey(32, 32)[None], 1, method)[0]
     assert values[28:, :4].sum() == pytest.approx(values.sum())
     assert values.sum() > 0
+
+
+def two_classes(body):
+    return Classifier.from_module(body, input_size=64, labels=["a", "b"])
+
+
+def enlarged(coarse):
+    return nn.functional.interpolate(coarse, (64, 64), mode="bilinear")[0, 0].detach().numpy()
+
+
+IMAGE = np.random.default_rng(0).integers(0, 256, (1, 64, 64, 3), np.uint8)
+INPUTS = torch.tensor(IMAGE / 255, dtype=torch.float32).permute(0, 3, 1, 2)
+
+
+def test_grad_cam_agrees_with_captum_on_a_convolutional_network():
+    torch.manual_seed(0)
+    body = torchvision.models.resnet18(num_classes=2).eval()
+    expected = LayerGradCam(lambda images: body(images).diff()[:, 0], body.layer4).attribute(INPUTS)
+    for index, sign in ((1, 1), (0, -1)):
+        ours = saliency(two_classes(body), IMAGE, index, "grad-cam")[0]
+        assert np.allclose(ours, enlarged((sign * expected).relu()), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "layer", "side", "options"),
+    [
+        ("swin_tiny_patch4_window7_224", "norm", 8, {"depths": (1, 1), "num_heads": (1, 2), "window_size": 4}),
+        ("eva02_tiny_patch14_224", "blocks.2", 4, {"depth": 3, "patch_size": 16}),
+        ("resmlp_12_224", "blocks.11", 4, {}),
+        ("gmlp_ti16_224", "blocks.29", 4, {}),
+        ("cait_xxs24_224", "blocks.2", 4, {"depth": 3}),
+        ("vit_tiny_patch16_224", "blocks.2.norm1", 4, {"depth": 3}),
+    ],
+)
+def test_grad_cam_reads_the_last_block_of_models_without_convolutions(name, layer, side, options):
+    torch.manual_seed(0)
+    body, outputs = timm.create_model(name, img_size=64, num_classes=2, **options).eval(), []
+    nn.init.normal_(body.get_classifier().weight)
+    model = two_classes(body)
+    body.get_submodule(layer).register_forward_hook(lambda *call: outputs.append(call[2]))
+    (gradient,) = torch.autograd.grad(body(INPUTS).diff().sum(), outputs)
+    values, slopes = (each.flatten(0, -2)[-(side**2) :] for each in (outputs[0], gradient))
+    signed = (values @ slopes.mean(dim=0)).reshape(1, 1, side, side)
+    for index, sign in ((1, 1), (0, -1)):
+        ours = saliency(model, IMAGE, index, "grad-cam")[0]
+        assert np.allclose(ours, enlarged((sign * signed).relu()), atol=1e-3 * signed.abs().max().item())
+    assert signed.std() > 0
+
+
+def test_a_model_whose_only_map_is_its_first_layer_has_no_grad_cam_and_its_ripple_says_so():
+    torch.manual_seed(0)
+    body = torchvision.models.VisionTransformer(64, 16, 2, 2, 16, 16, num_classes=2)
+    nn.init.normal_(body.heads.head.weight)
+    model = two_classes(body)
+    assert "grad-cam" not in available_methods(model)
+    with pytest.raises(OnepixError, match="no map of places in the last layers"):
+        saliency(model, IMAGE, 0, "grad-cam")
+    assert "the last layer that can be drawn" in ripple(model, attack(model, IMAGE[0], budget=10)).summary()
 
 
 def test_concurrent_maps_equal_solo_maps(cifar_cnn, opening_image):

@@ -1,4 +1,4 @@
-"""The saliency methods, on Captum. Each maps a normalised image (1, 3, h, w) and a class to a map (h, w).
+"""The saliency methods. Each maps a normalised image (1, 3, h, w) and a class to a map (h, w).
 
 All of them explain the class's log-odds against the other classes. A raw logit can be constant, as it is for
 the first class of a one-logit model, and a probability flattens out on a confident one.
@@ -10,10 +10,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
-from captum.attr import GuidedBackprop, IntegratedGradients, LayerGradCam, Occlusion, Saliency
+from captum.attr import GuidedBackprop, IntegratedGradients, Occlusion, Saliency
 from torch import Tensor, nn
 
-from onepix_core.explain.grad_cam import last_spatial_layer
+from onepix_core.explain.grad_cam import last_map_layer, layout_of
 
 INTEGRATION_STEPS = 24
 OCCLUSION_CELLS = 8
@@ -51,8 +51,20 @@ def _integrated_gradients(score: nn.Module, image: Tensor) -> Tensor:
 
 
 def _grad_cam(score: nn.Module, image: Tensor) -> Tensor:
-    """Selvaraju et al., 2017, with the paper's ReLU."""
-    coarse = LayerGradCam(score, last_spatial_layer(score, image)).attribute(image, relu_attributions=True)
+    """Selvaraju et al., 2017, with the paper's ReLU. Captum's own takes neither tokens nor channels-last maps."""
+    layer, layout = last_map_layer(score, image), layout_of(score)
+    assert layer is not None, "available_methods() leaves Grad-CAM out"
+    outputs: list[Tensor] = []
+
+    def keep(_: nn.Module, __: object, output: Tensor) -> Tensor:
+        outputs.append(output)
+        return output.clone()  # the next layer may work in place
+
+    score.get_submodule(layer).register_forward_hook(keep)
+    (gradient,) = torch.autograd.grad(score(image), outputs)
+    values, slopes = layout.as_map(outputs[0]), layout.as_map(gradient)
+    assert values is not None and slopes is not None
+    coarse = (values * slopes.mean(dim=(2, 3), keepdim=True)).sum(dim=1, keepdim=True).relu()
     return nn.functional.interpolate(coarse, image.shape[2:], mode="bilinear")[0, 0]
 
 

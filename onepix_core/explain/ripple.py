@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from onepix_core.arrays import Floats, Ints, Pixels
 from onepix_core.errors import OnepixError
-from onepix_core.explain.grad_cam import is_vision_transformer, token_grid
+from onepix_core.explain.grad_cam import ends_in_a_map, layout_of
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.network import copy_module
 from onepix_core.scoring.edits import paint
@@ -39,19 +39,23 @@ class Ripple:
     elsewhere: Ints
     harmless: bool
     """False if the colours fooled the model everywhere that they were tried."""
+    whole: bool = True
+    """False if the model goes on after `layers`, in a form that cannot be drawn."""
 
     def summary(self) -> str:
         attack, other = self.layers[-1].sizes
+        last = "the last layer" if self.whole else "the last layer that can be drawn"
         if not other:
-            return "The same colour elsewhere does not reach the last layer at all."
-        return f"By the last layer, the attack’s ripple is {attack / other:.1f} times as large as the other’s."
+            return f"The same colour elsewhere does not reach {last} at all."
+        return f"By {last}, the attack’s ripple is {attack / other:.1f} times as large as the other’s."
 
 
 def ripple(model: Classifier, result: Result) -> Ripple:
     if not result.edits:
         raise OnepixError("This run changed no pixel, so there is no ripple to follow.")
     elsewhere, image, harmless = _typical_harmless(model, result)
-    return Ripple(layer_changes(model, result.original, np.stack([result.image, image])), elsewhere, harmless)
+    layers = layer_changes(model, result.original, np.stack([result.image, image]))
+    return Ripple(layers, elsewhere, harmless, ends_in_a_map(model))
 
 
 def layer_changes(model: Classifier, clean: Pixels, changed: Pixels) -> list[Layer]:
@@ -59,18 +63,14 @@ def layer_changes(model: Classifier, clean: Pixels, changed: Pixels) -> list[Lay
     if model.network is None:
         raise OnepixError("The ripple looks inside a model, so it takes a module and not a function.")
     body = copy_module(model.network.body, share_weights=True)
-    grid = next((token_grid(module) for module in body.modules() if is_vision_transformer(module)), None)
+    layout = layout_of(body)
     inputs = model.network.normalise(np.concatenate([clean[None], changed])).contiguous()
     layers = [Layer("the image", _relative_change(inputs))]
 
     def note(name: str, module: nn.Module, _: object, output: object) -> None:
-        if isinstance(output, Tensor) and grid and output.ndim == 3 and output.shape[1] >= grid[0] * grid[1]:
-            output = output[:, -grid[0] * grid[1] :].transpose(1, 2).unflatten(2, grid)
-        if not isinstance(output, Tensor) or output.ndim != 4 or output.shape[2:].numel() == 1:
+        if (activations := layout.as_map(output)) is None:
             return
-        if getattr(body, "output_fmt", None) == "NHWC":
-            output = output.permute(0, 3, 1, 2)
-        maps = _relative_change(output)
+        maps = _relative_change(activations)
         if any(weight.ndim > 1 for weight in module.parameters()) or maps.shape != layers[-1].maps.shape:
             layers.append(Layer(_in_words(module, name), maps))
         elif len(layers) > 1:  # a normalisation or an activation finishes the layer before it

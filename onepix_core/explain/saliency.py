@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from onepix_core.arrays import Floats, Pixels
 from onepix_core.errors import OnepixError, unknown
+from onepix_core.explain.grad_cam import ends_in_a_map
 from onepix_core.explain.methods import METHODS
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.network import Network, copy_module
@@ -15,16 +16,19 @@ from onepix_core.progress import Progress
 
 
 def available_methods(model: Classifier) -> list[str]:
-    """Guided backpropagation is left out where it would silently equal the plain gradient."""
+    """Leaves out guided backpropagation where it would equal the gradient, and Grad-CAM where it has no last map."""
     if model.network is None:
         return []
     has_relu = any(isinstance(module, nn.ReLU) for module in model.network.modules())
-    return [name for name in METHODS if has_relu or name != "guided-backprop"]
+    fits = {"guided-backprop": has_relu, "grad-cam": ends_in_a_map(model)}
+    return [name for name in METHODS if fits.get(name, True)]
 
 
 def check_method(model: Classifier, method: str) -> Network:
     if method not in METHODS:
         raise unknown("saliency method", method, METHODS)
+    if model.network and method == "grad-cam" and not ends_in_a_map(model):
+        raise OnepixError(f"Grad-CAM finds no map of places in the last layers of {model.name}; choose another method.")
     if model.network is None or method not in available_methods(model):
         raise OnepixError(f"{METHODS[method].title} means nothing for {model.name}; choose another method.")
     return model.network
