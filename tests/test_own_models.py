@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import cloudpickle
 import numpy as np
 import onnx
 import pytest
@@ -61,6 +62,46 @@ def test_onnx_files_in_either_layout_and_with_a_fixed_batch(shape, axes, tmp_pat
     assert np.allclose(
         model.logits(dimmed), (dimmed.max(axis=(1, 2)) / 255 - STATED["mean"]) / STATED["std"], atol=1e-5
     )
+
+
+def save_onnx_with(file, outputs):
+    """The scores are the largest red and the largest green. Each of `outputs` is made from them."""
+    node, float32, int64 = helper.make_node, onnx.TensorProto.FLOAT, onnx.TensorProto.INT64
+    nodes = [
+        node("ReduceMax", ["x"], ["features"], axes=[2, 3], keepdims=0),
+        node("Constant", [], ["two"], value_ints=[0, 1]),
+        node("Gather", ["features", "two"], ["scores"], axis=1),
+        node("Constant", [], ["signs"], value_floats=[-1.0, 1.0]),
+        node("MatMul", ["scores", "signs"], ["logit"]),
+        node("ReduceMax", ["scores"], ["best"], axes=[1], keepdims=0),
+        node("ArgMax", ["scores"], ["label"], axis=1, keepdims=0),
+        node("Cast", ["label"], ["float_label"], to=float32),
+    ]
+    x = helper.make_tensor_value_info("x", float32, ["n", 3, 32, 32])
+    given = [helper.make_tensor_value_info(name, int64 if name == "label" else float32, None) for name in outputs]
+    graph = helper.make_graph(nodes, "m", [x], given)
+    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)]), file)
+    return file
+
+
+TWO_CLASSES = {"labels": "red,green", "input_size": 32, "mean": (0, 0, 0), "std": (1, 1, 1)}
+RED_THEN_GREEN = np.broadcast_to(np.uint8([[255, 51, 0], [0, 102, 0]])[:, None, None], (2, 32, 32, 3))
+
+
+@pytest.mark.parametrize("outputs", ["label scores", "float_label scores", "features scores label", "label logit"])
+def test_onnx_scores_are_found_among_other_outputs(outputs, tmp_path):
+    model = load_model(save_onnx_with(tmp_path / "m.onnx", outputs.split()), **TWO_CLASSES)
+    for each in (model, cloudpickle.loads(cloudpickle.dumps(model))):
+        assert np.allclose(np.diff(each.logits(RED_THEN_GREEN)).ravel(), [-0.8, 0.4])
+
+
+@pytest.mark.parametrize(
+    ("outputs", "message"),
+    [("label", "no tensor of scores"), ("float_label logit", "not clear"), ("label best", "not clear")],
+)
+def test_an_onnx_label_is_never_read_as_a_score(outputs, message, tmp_path):
+    with pytest.raises(OnepixError, match=message):
+        load_model(save_onnx_with(tmp_path / "m.onnx", outputs.split()), **TWO_CLASSES).predict(RED_THEN_GREEN)
 
 
 @pytest.mark.parametrize(

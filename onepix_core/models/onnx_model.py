@@ -16,6 +16,9 @@ from onepix_core.models.network import Network
 from onepix_core.models.outputs import OutputReader
 
 INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(double)": np.float64}
+SCORE_TYPES = (*INPUT_TYPES, "tensor(int8)", "tensor(uint8)")
+"""A quantised model has 8-bit scores."""
+LABEL_TYPES = ("tensor(int32)", "tensor(int64)", "tensor(bool)")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class OnnxModel:
     path: Path
     scaling: Network
     """An empty network, for its normalisation."""
+    classes: int = 2
 
     @classmethod
     def read(cls, path: Path, mean: Sequence[float], std: Sequence[float]) -> Self:
@@ -31,10 +35,11 @@ class OnnxModel:
         return cls(path.resolve(), Network(nn.Identity(), mean, std, OutputReader(2)))
 
     def classifier(self, **settings: Any) -> Classifier:
-        inputs = self._session.get_inputs()
+        function = replace(self, classes=len(settings["labels"]))
+        inputs = function._session.get_inputs()
         if len(inputs) != 1 or len(inputs[0].shape) != 4 or inputs[0].type not in INPUT_TYPES:
             raise OnepixError(f"'{self.path.name}' must take one batch of RGB images, as floating-point numbers.")
-        model = Classifier.from_function(self, name=self.path.name, **settings)
+        model = Classifier.from_function(function, name=self.path.name, **settings)
         return replace(model, normalisation=self.scaling.normalisation)
 
     def __call__(self, images: Pixels) -> Any:
@@ -47,11 +52,36 @@ class OnnxModel:
         parts = (
             np.resize(batch[start : start + step], (step, *batch.shape[1:])) for start in range(0, len(batch), step)
         )
-        return np.concatenate([self._session.run(None, {expected.name: part})[0] for part in parts])[: len(batch)]
+        scores = [self._scores(self._session.run(None, {expected.name: part}), step) for part in parts]
+        return np.concatenate(scores)[: len(batch)]
+
+    def _scores(self, outputs: list[Any], images: int) -> Any:
+        """Of a file's outputs, such as a label, features and scores, the first with a score for each class."""
+        types = [output.type for output in self._session.get_outputs()]
+        numbers = [output for output, kind in zip(outputs, types, strict=True) if kind in SCORE_TYPES]
+        if not numbers:
+            raise OnepixError(
+                f"'{self.path.name}' gives {' and '.join(types)} but no tensor of scores; "
+                "export it with its logits or probabilities as an output."
+            )
+        if (full := next((each for each in numbers if each.size == images * self.classes), None)) is not None:
+            return full
+        singles = [each for each in numbers if each.size == images]
+        if self.classes != 2 or not singles:
+            return numbers[0]  # the reader says how its shape is wrong
+        # One score speaks for the second class, so a high one beside the label 0 is the winner's own score.
+        labels = [each for each, kind in zip(outputs, types, strict=True) if kind in LABEL_TYPES]
+        against = (each.size == images and (singles[0].ravel()[each.ravel() == 0] > 0.5).any() for each in labels)
+        if len(singles) > 1 or any(against):
+            raise OnepixError(
+                f"It is not clear which output of '{self.path.name}' is the second class’s score; "
+                "export it with one score for each class."
+            )
+        return singles[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot be sent to another process, so each worker opens the file itself."""
-        return type(self), (self.path, self.scaling)
+        return type(self), (self.path, self.scaling, self.classes)
 
     @cached_property
     def _session(self) -> Any:
