@@ -16,6 +16,7 @@ from onepix_core import Classifier, OnepixError, attack, load_image, load_model
 from onepix_core.images.gallery import cifar_sample, photographs
 from onepix_core.models import download
 from onepix_core.models.card import Card
+from onepix_core.models.pretrained import timm_classifier
 from onepix_core.models.registry import MODELS
 from onepix_core.paths import ASSETS
 from tests.toys import LABELS, constant, grey, toy, weak_spot
@@ -95,7 +96,9 @@ def test_every_timm_record_names_real_weights():
 def test_a_downloaded_model_agrees_with_timm():
     try:
         model = load_model("ResNet-18")
-    except OnepixError as error:
+    except download.NotDownloaded as error:
+        if not isinstance(error.__cause__, OSError):  # as the hub's errors for no connection or a refusal are
+            raise
         pytest.skip(str(error))
     reference = timm.create_model(MODELS["resnet18"].weights).eval()
     reference.load_state_dict(model.network.body.state_dict())
@@ -104,6 +107,62 @@ def test_a_downloaded_model_agrees_with_timm():
     ours = model.predict([load_image(path)])
     assert np.allclose(ours, reference(transform(Image.open(path))[None]).softmax(1).detach(), atol=2e-3)
     assert model.labels[ours.argmax()] == "koala"
+
+
+def fit_of(name):
+    body = nn.Identity()
+    weights = MODELS[name].weights if name in MODELS else name.removeprefix("timm:")
+    body.pretrained_cfg = timm.get_pretrained_cfg(weights).to_dict()
+    return timm_classifier(body, name).fit, body
+
+
+@pytest.mark.parametrize(
+    ("name", "side", "crop"),
+    [
+        ("resnet152", 224, 0.965),
+        ("timm:resnet18.a3_in1k", 224, 0.95),
+        ("timm:tf_efficientnetv2_s.in1k", 384, 1),
+        # Published figures and stored runs rest on these.
+        ("resnet18", 224, 0.875),
+        ("resnet50", 224, 0.95),
+        ("inception-v3", 299, 0.875),
+        ("efficientnet-b0", 224, 0.875),
+        ("mobilenet-v3", 224, 0.875),
+        ("vit-b16", 224, 0.9),
+    ],
+)
+def test_models_run_at_their_evaluation_size(name, side, crop):
+    fit, _ = fit_of(name)
+    assert (fit.size, fit.crop) == ((side, side), crop)
+
+
+@pytest.mark.parametrize("name", ["timm:volo_d4_448", "timm:volo_d5_512", "resnet152"])
+@pytest.mark.parametrize("size", [(500, 500), (640, 427), (331, 360), (200, 900)])
+def test_pictures_are_fitted_as_timm_fits_them_even_with_a_crop_above_one(name, size):
+    fit, body = fit_of(name)
+    picture = Image.open(photographs()["koala"].path).resize(size)
+    config = timm.data.resolve_model_data_config(body, use_test_size=True)
+    expected = timm.data.create_transform(**config, normalize=False)(picture).permute(1, 2, 0).numpy()
+    assert np.abs(fit(np.array(picture)).astype(int) - expected).max() <= 2
+
+
+def test_hub_progress_never_runs_backwards(monkeypatch):
+    def two_bars(*_, tqdm_class):
+        """As the hub's Xet client: bytes received run ahead of bytes written, and end with a total of their own."""
+        written, received = tqdm_class(total=100, mininterval=0), tqdm_class(total=100, mininterval=0)
+        for bar, count in ((received, 40), (written, 10), (received, 40), (written, 40)):
+            bar.update(count)
+        received.total = received.n
+        received.close()
+        written.update(50)
+        written.close()
+        return "weights"
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", two_bars)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
+    shares = []
+    download.from_hub("a/b", "net", lambda done, total: shares.append(done / total))
+    assert (shares, set(shares)) == (sorted(shares), {0, 0.4, 0.8, 1})
 
 
 def test_a_failed_hub_download_says_so(monkeypatch):

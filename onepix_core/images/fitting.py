@@ -11,7 +11,10 @@ from onepix_core.errors import OnepixError
 
 @dataclass(frozen=True)
 class Fit:
-    """Scale a picture until it covers `size` (h, w) over `crop`, then keep the centre."""
+    """Scale a picture until it covers `size` (h, w) over `crop`, then keep the centre.
+
+    A `crop` above 1 leaves the picture smaller than `size`, and black fills the rest, as in timm.
+    """
 
     size: tuple[int, int]
     crop: float = 1.0
@@ -26,12 +29,14 @@ class Fit:
         have, want = np.array(image.shape[:2]), np.array(self.size)
         scales = np.floor(want / self.crop) / have
         scaled = np.floor(have * (scales if self.squash else scales.max()) + 1e-6)
-        top, left = start = np.round((scaled - want) / 2) * have / scaled
-        bottom, right = np.minimum(start + want * have / scaled, have)
+        kept = np.minimum(scaled, want).astype(int)
+        top, left = start = np.round((scaled - kept) / 2) * have / scaled
+        bottom, right = np.minimum(start + kept * have / scaled, have)
         resample = Image.Resampling[self.interpolation.upper()]
         # Resizing only the kept box costs the same for a panorama as for a square.
         box = (left, top, right, bottom)
-        return np.array(Image.fromarray(image).resize(self.size[::-1], resample, box))
+        fitted = np.array(Image.fromarray(image).resize((kept[1], kept[0]), resample, box))
+        return np.pad(fitted, [*((gap // 2, gap - gap // 2) for gap in want - kept), (0, 0)])
 
 
 def as_pixels(images: object, dimensions: int) -> Pixels:

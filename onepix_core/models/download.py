@@ -32,14 +32,21 @@ def from_hub(repository: str, name: str, on_progress: Progress | None) -> Path:
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
+    done = size = 0
+
     class Reporter(tqdm):  # type: ignore[misc]
+        """The hub keeps one bar for the bytes received and one for those written; the one in front is reported."""
+
         def __init__(self, *args: Any, **options: Any) -> None:
             options.pop("name", None)
             super().__init__(*args, **options | {"disable": False, "file": io.StringIO()})
 
         def display(self, *_: Any, **__: Any) -> None:
-            if on_progress and self.total:
-                on_progress(int(self.n), int(self.total))
+            nonlocal done, size
+            size = size or int(self.total or 0)  # both start with the file's size, but one changes its total
+            done = min(max(done, int(self.n)), size)
+            if on_progress and size:
+                on_progress(done, size)
 
     if cached := cached_from_hub(repository):
         return cached

@@ -1,8 +1,11 @@
 """ImageNet models from timm and torchvision, with the preprocessing that their weights were made for."""
 
+from typing import Any
+
 import timm
 import torch
 import torchvision
+from timm.data.config import resolve_data_config
 from timm.data.imagenet_info import ImageNetInfo, infer_imagenet_subset
 from torch import nn
 
@@ -31,9 +34,14 @@ def timm_classifier(body: nn.Module, name: str) -> Classifier:
     record = vars(body)["pretrained_cfg"]
     info = ImageNetInfo(infer_imagenet_subset(record) or "")
     labels = [info.index_to_description(index).partition(",")[0] for index in range(info.num_classes())]
-    fit = Fit(record["input_size"][1:], record["crop_pct"], record["interpolation"], record["crop_mode"] == "squash")
     network = Network(body, record["mean"], record["std"], OutputReader(len(labels)))
-    return Classifier.from_network(network, name=name, labels=labels, fit=fit)
+    return Classifier.from_network(network, name=name, labels=labels, fit=_timm_fit(record, name))
+
+
+def _timm_fit(record: dict[str, Any], name: str) -> Fit:
+    """Many weights were trained on smaller images than they are meant to be used on."""
+    config = resolve_data_config({}, record, use_test_size=not (name in MODELS and MODELS[name].at_training_size))
+    return Fit(config["input_size"][1:], config["crop_pct"], config["interpolation"], config["crop_mode"] == "squash")
 
 
 def load_torchvision(architecture: str, name: str, on_progress: Progress | None) -> Classifier:
@@ -57,11 +65,8 @@ def imagenet_peers(model: Classifier) -> dict[str, bool]:
     peers = {}
     for name, entry in MODELS.items():
         if entry.source == "timm" and (record := timm.get_pretrained_cfg(entry.weights)):
-            size, classes, cached = (
-                record.input_size[1:],
-                record.num_classes,
-                download.cached_from_hub(record.hf_hub_id or ""),
-            )
+            size, classes = _timm_fit(record.to_dict(), name).size, record.num_classes
+            cached = download.cached_from_hub(record.hf_hub_id or "")
         elif entry.source == "torchvision":
             weights = torchvision.models.get_model_weights(entry.weights).DEFAULT
             size, classes = tuple(weights.transforms().crop_size * 2), len(weights.meta["categories"])

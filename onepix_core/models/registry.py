@@ -21,6 +21,8 @@ class ModelRecord:
     download_mb: int = 0
     plain: str | None = None
     """For a bundled variant, the model that it is compared with."""
+    at_training_size: bool = False
+    """Run it at the size and crop that it was trained at, though timm evaluates it at others."""
 
     @property
     def data(self) -> str:
@@ -39,7 +41,7 @@ MODELS = {
     "alexnet": ModelRecord("AlexNet", "torchvision", "alexnet", 244),
     "inception-v3": ModelRecord("Inception v3", "timm", "inception_v3.tv_in1k", 96),
     "resnet18": ModelRecord("ResNet-18", "timm", "resnet18.tv_in1k", 47),
-    "resnet50": ModelRecord("ResNet-50", "timm", "resnet50.a1_in1k", 102),
+    "resnet50": ModelRecord("ResNet-50", "timm", "resnet50.a1_in1k", 102, at_training_size=True),
     "resnet152": ModelRecord("ResNet-152", "timm", "resnet152.tv2_in1k", 242),
     "efficientnet-b0": ModelRecord("EfficientNet-B0", "timm", "efficientnet_b0.ra_in1k", 21),
     "efficientnet-b7": ModelRecord("EfficientNet-B7", "timm", "tf_efficientnet_b7.ra_in1k", 267),
