@@ -10,6 +10,7 @@ from onepix_core import Classifier, OnepixError, attack, load_model
 from onepix_core.images.datasets import DataSet
 from onepix_core.images.fitting import Fit
 from onepix_core.models.variants import VARIANTS
+from onepix_core.training.checkpoint import Checkpoint, save_weights
 from onepix_core.training.noise import with_pixels, with_squares
 from onepix_core.training.start import start_from
 from onepix_core.training.train import Training, train
@@ -57,6 +58,30 @@ def test_a_killed_training_resumes_to_the_same_weights(data, tmp_path, variant):
     train(training, tmp_path / "cut", on_progress=lambda done, _: steps.append(done))
     assert steps == [3, 4]
     assert weights(tmp_path / "whole") == weights(tmp_path / "cut")
+
+
+@pytest.mark.parametrize("kept", [0, 20, -100])
+def test_a_cut_checkpoint_is_named_and_kept(kept, tmp_path):
+    body, checkpoint = torch.nn.Linear(8, 8), Checkpoint(tmp_path / "checkpoint.safetensors", "recipe")
+    optimizer = torch.optim.SGD(body.parameters())
+    checkpoint.save(body, optimizer, 1)
+    checkpoint.path.write_bytes(cut := checkpoint.path.read_bytes()[:kept])
+    with pytest.raises(OnepixError, match=r"checkpoint\.safetensors' is damaged; delete it"):
+        checkpoint.restore(body, optimizer)
+    assert checkpoint.path.read_bytes() == cut
+
+
+def test_weights_that_do_not_fit_on_the_disk_leave_the_old_ones(tmp_path):
+    resource = pytest.importorskip("resource")
+    save_weights(torch.nn.Linear(2, 2), tmp_path)
+    before, limits = weights(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises((OSError, OnepixError)):
+            save_weights(torch.nn.Linear(100, 100), tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert weights(tmp_path) == before
 
 
 @pytest.mark.parametrize("name", VARIANTS)

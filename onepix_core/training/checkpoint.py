@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from safetensors import safe_open
-from safetensors.torch import save, save_file
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
 from torch import nn
 from torch.optim import Optimizer
 
@@ -33,6 +33,12 @@ class Checkpoint:
         """Return the number of epochs already done."""
         if not self.path.exists():
             return 0
+        try:
+            return self._read_into(body, optimizer)
+        except (SafetensorError, KeyError, TypeError, RuntimeError) as error:
+            raise OnepixError(f"'{self.path}' is damaged; delete it, and the training starts again.") from error
+
+    def _read_into(self, body: nn.Module, optimizer: Optimizer) -> int:
         with safe_open(self.path, "pt") as file:
             if file.metadata()["recipe"] != self.recipe:
                 raise OnepixError(
@@ -50,7 +56,7 @@ class Checkpoint:
 
 
 def save_weights(body: nn.Module, folder: Path) -> None:
-    save_file({key: tensor.contiguous() for key, tensor in body.state_dict().items()}, folder / WEIGHTS_FILE)
+    write_whole(folder / WEIGHTS_FILE, save({key: tensor.contiguous() for key, tensor in body.state_dict().items()}))
 
 
 def refuse_if_taken(folder: Path, card_file: str) -> None:
