@@ -1,22 +1,60 @@
 """The docs' examples run. Blocks marked `text` need downloads, hours or a user's own files, and are only parsed."""
 
 import re
+import shlex
 import shutil
 from pathlib import Path
 from unittest.mock import patch
 from urllib.parse import parse_qs
 
 import pytest
+import typer
 
+from onepix_core.cli.main import commands
 from onepix_core.colour.annotations import Annotations
 from onepix_core.defences.table import DEFENCES
+from onepix_core.explain.methods import METHODS
 from onepix_core.models.registry import MODELS
+from onepix_core.models.variants import VARIANTS
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
 from onepix_core.paths import APP_ROOT
+from onepix_core.scoring.devices import DEVICES
 from onepix_core.search.links import read_link
 from onepix_core.ui.parts.controls import CONTROLS
 
 PAGES = [APP_ROOT / "README.md", *sorted((APP_ROOT / "docs").glob("*.md"))]
+NAMED = {"variant": VARIANTS, "defence": DEFENCES, "optimizer": OPTIMIZERS, "method": METHODS, "device": DEVICES}
+
+
+def parse(line):
+    """Read a command's options as it would, and check the names among them, but run nothing."""
+
+    def check_names(**options):
+        for option, known in NAMED.items():
+            given = options.get(option) or []
+            assert {given} <= set(known) if isinstance(given, str) else set(given) <= set(known), line
+
+    def disarm(command):
+        command.callback = check_names
+        for inner in getattr(command, "commands", {}).values():
+            disarm(inner)
+
+    disarm(root := typer.main.get_command(commands))
+    root.main(shlex.split(line), "onepix", standalone_mode=False)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train cifar10 --out a --epochs zero", "valid integer"),
+        ("lab variants --out a --seeds 0", "not in the range|greater than"),
+        ("train cifar10", "out"),
+        ("train cifar10 --out a --variant alexnot", "alexnot"),
+    ],
+)
+def test_a_wrong_example_would_be_noticed(line, message):
+    with pytest.raises(Exception, match=message):
+        parse(line)
 
 
 def blocks(page, language):
@@ -32,7 +70,7 @@ def test_examples_run_and_links_lead_somewhere(page, onepix):
         if line.startswith("onepix "):
             assert onepix(line.removeprefix("onepix "))[0] == 0, line
     for line in re.findall(r"^onepix ([^#\n]*)", "".join(blocks(page, "text")).replace("\\\n", ""), re.MULTILINE):
-        assert onepix(f"{line} --help")[0] == 0, line
+        parse(line)
     for code in blocks(page, "python"):
         with patch.dict(MODELS), patch.dict(DEFENCES):
             exec(code, {})
