@@ -33,6 +33,8 @@ class Host:
 
     private: bool = False
     """Whether the app serves this computer alone."""
+    device: str = "auto"
+    """What "auto" means in this process, and so for every search, map and study that a page starts."""
     address: str | None = None
     """The one that others on the network reach it by."""
     plain_of: dict[str, str] = field(default_factory=dict)

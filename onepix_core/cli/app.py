@@ -28,6 +28,7 @@ def app(
         list[str] | None, typer.Option(help=f"Offer this model. {own_model.MODEL_HELP} Repeatable.")
     ] = None,
     lab: Annotated[Path | None, typer.Option(help="Show this folder of `onepix lab`, and offer its models.")] = None,
+    device: inputs.DeviceOption = "auto",
     own: own_model.OwnModel,
 ) -> None:
     """Open the app."""
@@ -35,6 +36,11 @@ def app(
         raise OnepixError("These options describe your own model; name it with --model.")
     for cap in CAPS:
         cap()
+    if device not in ("auto", "cpu"):  # these two need no check, so the first page does not wait for PyTorch
+        from onepix_core.scoring.devices import choose_device
+
+        choose_device(device)
+    HOST.device = device
     for name in model or []:
         _offer(name, **own.stated)
     if lab:

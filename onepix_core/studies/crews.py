@@ -9,8 +9,8 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
@@ -19,6 +19,7 @@ from typing import Any
 
 import cloudpickle
 import loky
+import psutil
 import torch
 
 from onepix_core.errors import OnepixError
@@ -51,7 +52,8 @@ def hire(
         raise OnepixError(f"workers should be at least 1, not {workers}.")
     if scheduler:
         return on_a_cluster(worker, scheduler)
-    one_gpu = choose_device(worker.device) != "cpu"
+    inside = (model.guard.inner if model.guard else model for model in worker.models.values())
+    one_gpu = choose_device(worker.device) != "cpu" and any(model.network for model in inside)  # ONNX stays on the CPU
     return on_local_cores(worker, images, workers or (1 if one_gpu else None))
 
 
@@ -80,7 +82,9 @@ def on_local_cores(worker: Worker, images: int, cores: int | None = None) -> Ite
 @contextmanager
 def on_a_cluster(worker: Worker, address: str) -> Iterator[Crew]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm.core import CommClosedError
     except ImportError:
         raise OnepixError('--scheduler needs Dask; in the checkout, run: pip install ".[dask]"') from None
     try:
@@ -91,13 +95,18 @@ def on_a_cluster(worker: Worker, address: str) -> Iterator[Crew]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise OnepixError(f"No Dask scheduler answers at '{address}'.") from error
-    with client:
-        # A task and not scattered data, so that Dask can make it again when a worker is lost.
-        shared = client.submit(cloudpickle.loads, packed, pure=False)
-        slot = partial(client.get_executor(pure=False).submit, _run, shared)
-        if not (threads := sum(client.nthreads().values())):
-            logging.getLogger(__name__).warning("The cluster has no workers yet; waiting for one.")
-        yield _Slots([slot] * max(CLUSTER_JOBS, 2 * threads)).run
+    try:
+        with client:
+            # A task and not scattered data, so that Dask can make it again when a worker is lost.
+            shared = client.submit(_unpack_on_a_cluster, packed, pure=False)
+            slot = partial(client.get_executor(pure=False).submit, _run, shared)
+            if not (threads := sum(client.nthreads().values())):
+                logging.getLogger(__name__).warning("The cluster has no workers yet; waiting for one.")
+            yield _Slots([slot] * max(CLUSTER_JOBS, 2 * threads)).run
+    except (CancelledError, ClosedClientError, CommClosedError) as error:
+        raise OnepixError(f"The cluster at '{address}' closed; repeat the command to go on.") from error
+    except KilledWorker as error:
+        raise OnepixError("A job lost one worker of the cluster after another; repeat the command to go on.") from error
 
 
 class _Slots:
@@ -150,10 +159,21 @@ def _run_here(job: Job) -> Any:
     return _run(_worker_of_this_process[0], job)
 
 
+def _unpack_on_a_cluster(packed: bytes) -> Worker:
+    worker: Worker = cloudpickle.loads(packed)
+    try:
+        choose_device(worker.device)
+    except OnepixError:
+        raise OnepixError(f"PyTorch finds no {worker.device} device on a worker of the cluster; use cpu.") from None
+    return worker
+
+
 def _settle_in(packed: bytes, parent: int) -> None:
     def leave_with_the_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        with suppress(psutil.NoSuchProcess):  # os.getppid() would not do: on Windows it never changes
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
         os._exit(1)
 
     Thread(target=leave_with_the_parent, daemon=True).start()

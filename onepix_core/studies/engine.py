@@ -9,7 +9,7 @@ from onepix_core.images.collection import Collection, Skipped, Subject
 from onepix_core.images.reading import read_file
 from onepix_core.models.classifier import Classifier
 from onepix_core.progress import Progress
-from onepix_core.scoring.devices import choose_device
+from onepix_core.scoring.devices import check_device_name
 from onepix_core.search.space import Space
 from onepix_core.studies.crews import Crew, Job
 from onepix_core.studies.plan import ModelInfo, Plan
@@ -25,7 +25,7 @@ def describe(models: Sequence[Classifier]) -> tuple[ModelInfo, ...]:
 
 def make_worker(plan: Plan, models: Sequence[Classifier], device: str = "auto", stop: Event | None = None) -> Worker:
     """Refuses now what would otherwise fail in the first attack, after files have been written."""
-    choose_device(device)
+    check_device_name(device)  # whether it is there is for the crew to say, which may be on other computers
     worker = Worker(plan, {model.name: model for model in models}, device, stop)
     for model in models:
         for edits in plan.edits:

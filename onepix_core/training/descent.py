@@ -33,7 +33,9 @@ def descend(
     checkpoint: Checkpoint,
     on_progress: Progress | None,
 ) -> None:
-    body.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    # Channels-last is quicker, but on MPS some versions of PyTorch get its gradients wrong.
+    layout = torch.contiguous_format if device == "mps" else torch.channels_last
+    body.to(device, memory_format=layout).train()  # type: ignore[call-overload]
     optimizer = (
         torch.optim.AdamW(body.parameters(), weight_decay=0.05, fused=True)
         if recipe.adam
@@ -44,8 +46,9 @@ def descend(
     steps = recipe.epochs * batches
 
     def scores(pixels: Pixels) -> Tensor:
+        inputs = (torch.from_numpy(pixels).to(device).permute(0, 3, 1, 2) / 255 - mean) / std
         with torch.autocast(device, torch.bfloat16, enabled=quick):
-            logits: Tensor = body((torch.from_numpy(pixels).to(device).permute(0, 3, 1, 2) / 255 - mean) / std)
+            logits: Tensor = body(inputs.contiguous(memory_format=layout))
         return logits.float()
 
     for epoch in range(checkpoint.restore(body, optimizer), recipe.epochs):
