@@ -94,6 +94,9 @@ def test_grad_cam_reads_the_last_block_of_models_without_convolutions(name, laye
     torch.manual_seed(0)
     body, outputs = timm.create_model(name, img_size=64, num_classes=2, **options).eval(), []
     nn.init.normal_(body.get_classifier().weight)
+    for key, weight in body.named_parameters():
+        if key.endswith(("ls1", "ls2")):  # untrained, ResMLP's blocks pass their input on, and all look alike
+            nn.init.ones_(weight)
     model = two_classes(body)
     body.get_submodule(layer).register_forward_hook(lambda *call: outputs.append(call[2]))
     (gradient,) = torch.autograd.grad(body(INPUTS).diff().sum(), outputs)
