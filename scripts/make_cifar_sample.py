@@ -9,6 +9,7 @@ from onepix_core.images.datasets import CIFAR10, DataSet
 from onepix_core.images.encoding import png_bytes
 from onepix_core.images.fitting import Fit
 from onepix_core.paths import ASSETS
+from onepix_core.writing import write_whole
 
 COUNT = 240
 
@@ -18,7 +19,7 @@ def main(data: str = CIFAR10) -> None:
     for index in range(COUNT):
         folder = ASSETS / "cifar10" / test.labels[test.classes[index]]
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{index:05}.png").write_bytes(png_bytes(test.images[index]))
+        write_whole(folder / f"{index:05}.png", png_bytes(test.images[index]))
 
 
 if __name__ == "__main__":

@@ -39,6 +39,7 @@ def attack(
     from onepix_core.images.reading import load_image
     from onepix_core.optimizers.table import make_optimizer
     from onepix_core.search.verdict import caveat, verdict
+    from onepix_core.writing import write_whole
 
     chosen = make_optimizer(search.optimizer, dict(map(_key_and_value, setting or [])), preset)
     picture = load_image(image)
@@ -47,9 +48,9 @@ def attack(
     classifier = defence.put_round(inputs.open_model(model))
     result = search.run(classifier, picture, optimizer=chosen, time_limit=time_limit, fewest=fewest, device=device)
     if out:
-        out.write_bytes(png_bytes(result.image))
+        write_whole(out, png_bytes(result.image))
     if save_run:
-        save_run.write_text(result.to_json(), encoding="utf-8")
+        write_whole(save_run, result.to_json())
     edits = [f"  x={edit.x} y={edit.y} rgb={edit.r},{edit.g},{edit.b}" for edit in result.edits]
     from onepix_core.defences.defend import pointing, suspects
 

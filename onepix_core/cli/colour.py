@@ -64,11 +64,12 @@ def evaluate(
     """Measure a recogniser on the validation cars, beside the baselines."""
     from onepix_core.colour import evaluation, report, summary
     from onepix_core.colour.recogniser import Recogniser
+    from onepix_core.writing import write_whole
 
     prepare_output(out, (".html",), data)
     found = evaluation.evaluate(Recogniser.load(model), _load(data))
     if out:
-        out.write_text(report.report_html(found), encoding="utf-8")
+        write_whole(out, report.report_html(found))
     emit(as_json, found.model_dump(), "\n".join(summary.sentences(found)))
 
 
@@ -102,8 +103,12 @@ def label(
     sheet: Annotated[Path | None, typer.Option(help="Also draw a contact sheet, as a PNG.")] = None,
 ) -> None:
     """Derive a colour box for each car, and write them as an annotation file that you can correct."""
+    import numpy as np
+
     from onepix_core.colour.annotations import Annotations
     from onepix_core.colour.contact_sheet import contact_sheet
+    from onepix_core.images.encoding import png_bytes
+    from onepix_core.writing import write_whole
 
     if out.exists():
         raise OnepixError(f"'{out}' exists, and may hold corrections; choose another --out.")
@@ -112,12 +117,10 @@ def label(
     with progress_bar("Placing the boxes") as advance:
         labels = Annotations.derive(folder, advance)
     if sheet:
-        contact_sheet(labels, folder).save(sheet)
+        write_whole(sheet, png_bytes(np.asarray(contact_sheet(labels, folder))))
     way = Path(os.path.relpath(folder.resolve(), out.resolve().parent))
     cars = [car.model_copy(update={"image": (way / car.image).as_posix()}) for car in labels.cars]
-    out.write_text(
-        labels.model_copy(update={"cars": cars}).model_dump_json(exclude_none=True, indent=1), encoding="utf-8"
-    )
+    write_whole(out, labels.model_copy(update={"cars": cars}).model_dump_json(exclude_none=True, indent=1))
     typer.echo(f"Derived a colour box for {sum(bool(car.colour_boxes) for car in cars):,} of {len(cars):,} cars.")
 
 

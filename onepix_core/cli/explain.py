@@ -31,8 +31,11 @@ def explain(
     from onepix_core.images.reading import load_image
     from onepix_core.search.result import Result
     from onepix_core.search.verdict import verdict
+    from onepix_core.stored_json import read_json
 
-    given = Result.from_json(source.read_bytes()) if source.suffix.lower() == ".json" else load_image(source)
+    given = (
+        read_json(Result, source, "a run saved by onepix") if source.suffix.lower() == ".json" else load_image(source)
+    )
     inputs.prepare_output(out, inputs.FIGURE_SUFFIXES, source)
     if model is None and isinstance(given, Result) and (given.model in MODELS or given.model.startswith(TIMM_PREFIX)):
         model = given.model
@@ -52,7 +55,7 @@ def explain(
     spread = ripple(classifier, result)
     with progress_bar("Saliency") as advance:
         maps = saliency(classifier, np.stack([result.original, result.image]), result.goal.true_class, method, advance)
-    explanation_figure(result, method, maps, spread).savefig(out)
+    inputs.write_figure(out, explanation_figure(result, method, maps, spread))
     layers = [
         {"name": layer.name, "attack": float(layer.sizes[0]), "harmless": float(layer.sizes[1])}
         for layer in spread.layers

@@ -1,5 +1,6 @@
 """What several commands take: a model, an attack's settings, and files to write."""
 
+import io
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +11,8 @@ from onepix_core.cli.output import progress_bar
 from onepix_core.errors import OnepixError
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from onepix_core.models.classifier import Classifier
 
 ModelOption = Annotated[
@@ -70,3 +73,11 @@ def prepare_output(path: Path | None, suffixes: tuple[str, ...], source: Path) -
     if path.exists() and source.exists() and path.samefile(source):
         raise OnepixError(f"'{path}' is the input; choose another name, so that it is not lost.")
     path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def write_figure(path: Path, figure: "Figure") -> None:
+    from onepix_core.writing import write_whole
+
+    drawn = io.BytesIO()
+    figure.savefig(drawn, format=path.suffix[1:].lower())
+    write_whole(path, drawn.getvalue())

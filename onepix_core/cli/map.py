@@ -7,7 +7,15 @@ from typing import Annotated
 
 import typer
 
-from onepix_core.cli.inputs import FIGURE_SUFFIXES, DeviceOption, LabelOption, ModelOption, open_model, prepare_output
+from onepix_core.cli.inputs import (
+    FIGURE_SUFFIXES,
+    DeviceOption,
+    LabelOption,
+    ModelOption,
+    open_model,
+    prepare_output,
+    write_figure,
+)
 from onepix_core.cli.output import JsonOption, emit, progress_bar
 from onepix_core.models.registry import DEFAULT_MODEL
 
@@ -24,6 +32,7 @@ def weak_spot_map(
 ) -> None:
     """Try every pixel in eight colours. Ctrl-C stops, and keeps what has been tried."""
     from onepix_core.images.reading import load_image
+    from onepix_core.writing import write_whole
 
     picture = load_image(image)
     prepare_output(out, FIGURE_SUFFIXES, image)
@@ -40,10 +49,10 @@ def weak_spot_map(
     finally:
         signal.signal(signal.SIGINT, interrupt)
     if data:
-        data.write_text(found.to_json(), encoding="utf-8")
+        write_whole(data, found.to_json())
     if out:
         from onepix_core.explain.figures import map_figure
 
-        map_figure(found).savefig(out)
+        write_figure(out, map_figure(found))
     lines = [f"  {positions:,} to {found.labels[index]}" for index, positions in found.flips_by_class()]
     emit(as_json, {"image": str(image), **found.record()}, "\n".join([found.summary(), *lines, OFF_CORNERS_NOTE]))

@@ -1,20 +1,20 @@
 """The annotation file: for each car its box and its colour boxes. From a folder a name, the boxes are derived."""
 
-import json
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from onepix_core.arrays import Pixels
 from onepix_core.colour.patches import Box, find_patch, inside
 from onepix_core.errors import OnepixError
+from onepix_core.images.collection import MAX_IMAGES
 from onepix_core.images.datasets import class_folders
 from onepix_core.images.reading import load_image
 from onepix_core.progress import Progress
-from onepix_core.text_files import read_text
+from onepix_core.stored_json import parse_json
+from onepix_core.text_files import MAX_MEGABYTES, read_bytes
 
 Split = Literal["train", "val"]
 LISTED = 10
@@ -63,14 +63,9 @@ class Annotations(BaseModel):
 
     @classmethod
     def read(cls, file: Path) -> Self:
-        try:
-            return cls.model_validate(json.loads(read_text(file), object_pairs_hook=_without_repeats))
-        except ValidationError as error:
-            problem = error.errors()[0]
-            place = " ".join(f"number {part + 1}" if isinstance(part, int) else part for part in problem["loc"])
-            raise OnepixError(f"'{file}' is not an annotation file: {place}: {problem['msg']}.") from None
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise OnepixError(f"'{file}' is not JSON: {error}.") from None
+        data = read_bytes(file, MAX_MEGABYTES)
+        cars = min(data.count(b'"colour_boxes"'), MAX_IMAGES)
+        return parse_json(cls, data, f"'{file}'", "an annotation file", megabytes=MAX_MEGABYTES, records=cars)
 
     @classmethod
     def of_folder(cls, folder: Path) -> Self:
@@ -92,13 +87,6 @@ class Annotations(BaseModel):
             if on_progress:
                 on_progress(index + 1, len(cars))
         return cls(derived=True, cars=cars)
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    for key, times in Counter(key for key, _ in pairs).most_common(1):
-        if times > 1:
-            raise OnepixError(f"The annotation file gives '{key}' twice in one entry.")
-    return dict(pairs)
 
 
 def refuse(faults: list[str]) -> None:

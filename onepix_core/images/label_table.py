@@ -19,7 +19,7 @@ Rows = list[tuple[int, list[str]]]
 
 def label_from_table(images: Collection, table: Path, is_class: Callable[[str], bool]) -> Collection:
     """An image without a row, a row without an image, and rows that disagree all end up in `skipped`."""
-    finder, text = _Finder(images.subjects), read_text(table)
+    finder, text = _Finder(images.subjects), read_text(table, western=True)
     rows, image_column = max(
         (_with_image_column(_split(text, delimiter, table), finder) for delimiter in ",;\t|"),
         key=lambda found: sum(len(cells) > 1 and bool(finder(cells[found[1]])) for _, cells in found[0]),

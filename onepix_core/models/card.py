@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, PositiveFloat
 
 from onepix_core.errors import OnepixError
 from onepix_core.models.variants import INPUT_SIZES, find_variant
+from onepix_core.stored_json import read_json
 from onepix_core.writing import write_whole
 
 CARD_FILE = "card.json"
@@ -40,9 +41,6 @@ class Card(BaseModel, frozen=True):
 
 
 def read_card(kind: type[AnyCard], file: Path, folder_name: str) -> AnyCard:
-    try:
-        return kind.model_validate_json(file.read_bytes())
-    except OSError as error:
-        raise OnepixError(f"'{file.parent}' is not {folder_name}: it has no {file.name}.") from error
-    except ValidationError as error:
-        raise OnepixError(f"'{file}' is damaged, or was made by a newer onepix.") from error
+    if not file.is_file():
+        raise OnepixError(f"'{file.parent}' is not {folder_name}: it has no {file.name}.")
+    return read_json(kind, file, "a model’s card")

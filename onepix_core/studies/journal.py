@@ -1,15 +1,22 @@
 """Keep a study on disk as it runs, so that after a kill at any moment the same command goes on."""
 
 import math
+import os
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from onepix_core.errors import OnepixError
+from onepix_core.stored_json import MAX_MEGABYTES, parse_json
 from onepix_core.studies.plan import Plan
 from onepix_core.studies.study import Clean, Header, Row, Study
-from onepix_core.writing import locked, write_whole
+from onepix_core.text_files import check_size
+from onepix_core.writing import append_whole, locked, write_whole
 
+FILE_MEGABYTES, HEADER_MEGABYTES = 4000, 400
+"""The header takes about 40 MB for each model on 200,000 images."""
 SAME_LEAD = 1e-3
 """Rounding moves a margin far less than this, and other weights or preprocessing far more."""
 
@@ -22,10 +29,10 @@ class Journal:
         return locked(self.path)
 
     def read(self) -> Study:
-        return Study.from_lines(self._whole_lines())
+        return self._study(self._whole_lines())
 
     def check(self, plan: Plan) -> None:
-        if self.path.exists() and (setting := Study.from_lines(self._whole_lines()[:1]).plan.difference(plan)):
+        if self.path.exists() and (setting := self._study(islice(self._whole_lines(), 1)).plan.difference(plan)):
             raise self._refusal(f"other settings ({setting})")
 
     def begin(self, header: Header) -> Study:
@@ -33,23 +40,34 @@ class Journal:
         self.check(header.plan)
         if not self.path.exists():
             write_whole(self.path, header.model_dump_json().encode() + b"\n")
-        lines = self._whole_lines()
-        study = Study.from_lines(lines)
+        study = self.read()
         if _files(study.header) != _files(header):
             raise self._refusal("other images or labels")
         if not all(map(_same_answer, study.header.clean, header.clean)):
             raise self._refusal("a model that answers differently")
-        with self.path.open("r+b") as file:
-            file.truncate(sum(len(line) + 1 for line in lines))
+        os.truncate(self.path, sum(map(len, self._whole_lines())))
         return study
 
     def add(self, row: Row) -> None:
-        with self.path.open("ab") as file:
-            file.write(row.model_dump_json(exclude_defaults=True).encode() + b"\n")
+        append_whole(self.path, row.model_dump_json(exclude_defaults=True).encode() + b"\n")
 
-    def _whole_lines(self) -> list[bytes]:
+    def _study(self, lines: Iterator[bytes]) -> Study:
+        name, first = f"'{self.path}'", next(lines, b"")
+        images = first.count(b'"digest":') + first.count(b'."]')  # those looked at, and those left out with a reason
+        header = parse_json(Header, first, name, "a study", megabytes=HEADER_MEGABYTES, records=images)
+        rows = [parse_json(Row, line, f"Line {n} of {name}", "an attack’s record") for n, line in enumerate(lines, 2)]
+        return Study(header, rows)
+
+    def _whole_lines(self) -> Iterator[bytes]:
         """A kill can leave the last line unfinished."""
-        return self.path.read_bytes().split(b"\n")[:-1]
+        check_size(self.path.stat().st_size, FILE_MEGABYTES, f"'{self.path}'")
+        with self.path.open("rb") as file:
+            megabytes = HEADER_MEGABYTES
+            while line := file.readline(megabytes * 2**20 + 1):
+                check_size(len(line), megabytes, f"A line of '{self.path}'")
+                if line.endswith(b"\n"):
+                    yield line
+                megabytes = MAX_MEGABYTES
 
     def _refusal(self, reason: str) -> OnepixError:
         return OnepixError(f"'{self.path.parent}' holds a run with {reason}; repeat that run, or choose another --out.")

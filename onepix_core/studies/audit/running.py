@@ -102,7 +102,7 @@ def audit(
                 on_clean(study)
             (out / tables.IMAGES_FOLDER).mkdir(exist_ok=True)
             for row, png in engine.missing_attacks(study, images.subjects, crew):
-                (out / tables.attacked_file(row.cell)).write_bytes(png)
+                write_whole(out / tables.attacked_file(row.cell), png)
                 journal.add(row)
                 if on_progress:
                     on_progress(len(study.rows), study.total)
@@ -113,7 +113,7 @@ def audit(
                 (REPORT, partial(report_html, study, worker, paths, images.strays)),
             ):
                 if not (out / name).exists():  # a finished file may hold the user's own notes by now
-                    write_whole(out / name, content().encode())
+                    write_whole(out / name, content())
     return Audit(study, findings(study), out / REPORT)
 
 

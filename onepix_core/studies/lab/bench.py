@@ -56,7 +56,7 @@ class Bench:
         """Add `entry` to the results. Several runs may share one folder, each with variants of its own."""
         path = self.out / RESULTS_FILE
         with FileLock(self.out / f".{RESULTS_FILE}.lock"):
-            lab = Lab.from_json(path.read_bytes()) if path.exists() else Lab(setup=self.setup, commonest=self.commonest)
+            lab = Lab.read(self.out) if path.exists() else Lab(setup=self.setup, commonest=self.commonest)
             if other := [name for name, value in self.setup if value != getattr(lab.setup, name)]:
                 differs = "images or models" if other[0] == "digest" else other[0]
                 raise OnepixError(f"'{self.out}' holds a lab with other {differs}; choose another --out.")

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, FiniteFloat, ValidationError
+from pydantic import BaseModel, FiniteFloat
 
-from onepix_core.errors import OnepixError
 from onepix_core.rates import Rate
 from onepix_core.search.space import EditSetting
 from onepix_core.search.stored_arrays import HeatMap
+from onepix_core.stored_json import parse_json, read_json
 from onepix_core.studies.statistics import grouped
 
 RESULTS_FILE = "lab.json"
@@ -110,10 +110,11 @@ class Lab(BaseModel, frozen=True):
 
     @classmethod
     def from_json(cls, text: bytes) -> Self:
-        try:
-            return cls.model_validate_json(text)
-        except ValidationError as error:
-            raise OnepixError("This is not a lab's results, or it is damaged, or from a newer onepix.") from error
+        return parse_json(cls, text, "This file", "a lab’s results")
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        return read_json(cls, folder / RESULTS_FILE, "a lab’s results")
 
 
 def model_folder(lab_folder: Path, variant: str, seed: int) -> Path:
