@@ -16,7 +16,7 @@ from onepix_core.search.examples import examples, opening_run
 from onepix_core.search.history import MAX_FRAMES
 from onepix_core.search.stronger import stronger
 from onepix_core.search.verdict import caveat, verdict
-from tests.toys import Spy, constant, grey, needs_three, paint_by_hand, scores, toy, weak_spot
+from tests.toys import constant, grey, needs_three, paint_by_hand, scores, spied, toy, weak_spot
 
 BLACK_BOX = [name for name, kind in OPTIMIZERS.items() if not kind.white_box]
 every_optimizer = pytest.mark.parametrize("optimizer", BLACK_BOX)
@@ -33,8 +33,8 @@ def test_finds_a_planted_weak_spot(optimizer):
 @every_optimizer
 @pytest.mark.filterwarnings("error")
 def test_a_constant_model_uses_the_budget_and_reports_its_closest_attempt(optimizer):
-    spy = Spy(constant)
-    result = attack(toy(spy), grey(), optimizer=optimizer, pixels=2, budget=333)
+    model, spy = spied(constant)
+    result = attack(model, grey(), optimizer=optimizer, pixels=2, budget=333)
     assert (result.success, result.queries, result.stop_reason) == (False, 333, "budget")
     assert len(spy.seen) == 333 + 2  # the clean prediction and the final check go uncounted
     assert result.edits
@@ -44,8 +44,8 @@ def test_a_constant_model_uses_the_budget_and_reports_its_closest_attempt(optimi
 
 @every_optimizer
 def test_the_count_of_a_success_equals_a_spys(optimizer):
-    spy = Spy(weak_spot)
-    assert attack(toy(spy), grey(), optimizer=optimizer, budget=5000).queries == len(spy.seen) - 2
+    model, spy = spied(weak_spot)
+    assert attack(model, grey(), optimizer=optimizer, budget=5000).queries == len(spy.seen) - 2
 
 
 @pytest.mark.parametrize("optimizer", sorted({*BLACK_BOX} - {"random"}))
@@ -66,8 +66,8 @@ def test_a_flip_to_a_third_class_is_no_targeted_success(optimizer):
 
 @every_optimizer
 def test_a_model_that_needs_three_pixels_reports_three(optimizer):
-    spy = Spy(needs_three)
-    result = attack(toy(spy), grey(), optimizer=optimizer, pixels=8, fewest=True, budget=900)
+    model, spy = spied(needs_three)
+    result = attack(model, grey(), optimizer=optimizer, pixels=8, fewest=True, budget=900)
     assert result.success
     assert len(result.edits) == result.changed_pixels == 3
     assert result.queries == len(spy.seen) - 2 <= 900
@@ -78,6 +78,7 @@ def test_a_model_that_needs_three_pixels_reports_three(optimizer):
 def extreme_optimizers(draw):
     name = draw(st.sampled_from(BLACK_BOX))
     rules = OPTIMIZERS[name].model_json_schema()["properties"]
+    rules = {key: rule.get("anyOf", [rule])[0] for key, rule in rules.items()}
     ends = {key: rule.get("enum") or [rule["minimum"], rule["maximum"]] for key, rule in rules.items() if key != "name"}
     return make_optimizer(name, {key: draw(st.sampled_from(values)) for key, values in ends.items()})
 
@@ -89,10 +90,8 @@ def extreme_optimizers(draw):
 def test_edits_stay_inside_and_touch_nothing_else(optimizer, height, width, pixels, size, seed):
     rng = np.random.default_rng(seed)
     image, weights = rng.integers(0, 256, (height, width, 3), np.uint8), rng.normal(size=(height, width, 3))
-    spy = Spy(lambda images: scores(1e6, (images * weights).sum(axis=(1, 2, 3)), -1e6))
-    result = attack(
-        toy(spy, (height, width)), image, optimizer=optimizer, pixels=pixels, size=size, budget=150, seed=seed
-    )
+    model, spy = spied(lambda images: scores(1e6, (images * weights).sum(axis=(1, 2, 3)), -1e6), (height, width))
+    result = attack(model, image, optimizer=optimizer, pixels=pixels, size=size, budget=150, seed=seed)
     assert result.queries == len(spy.seen) - 2 <= 150
     assert max((seen != image).any(axis=2).sum() for seen in spy.seen) <= pixels * size**2
     assert all(0 <= x <= width - size and 0 <= y <= height - size for frame in result.frames for x, y, *_ in frame.dots)
@@ -134,21 +133,11 @@ def test_an_image_that_is_already_wrong_is_not_attacked():
     assert verdict(result).startswith("Already wrong")
 
 
-def test_success_is_what_the_final_check_says():
-    calls = []
-
-    def fickle(images):
-        calls.append(len(images))
-        return scores(np.full(len(images), 2.0), 5.0 if len(calls) == 2 else 0.0)
-
-    assert not attack(toy(fickle), grey(), optimizer="random").success
-
-
 def test_the_verdict_quotes_the_models_own_confidences():
     result = attack(toy(weak_spot), grey())
     before, after = softmax(weak_spot(np.stack([grey(), result.image])), axis=1)
     assert verdict(result).startswith(
-        f"Fooled: 1 pixel of 144 turned cat ({before[0]:.0%}) into dog ({after[1]:.0%}), after {result.queries} tries"
+        f"Fooled: 1 pixel of 144 turned cat ({before[0]:.0%}) into dog ({after[1]:.0%}), after {result.found_at} tries"
     )
     assert caveat(result) == ""
 
@@ -220,7 +209,7 @@ def test_a_run_file_opens_whole(optimizer):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "newer onepix"),
+        ({"version": 99}, "newer onepix"),
         ({"format": "other"}, "not a run"),
         ({"edits": [[50, 0, 0, 0, 0]]}, "damaged"),
         ({"labels": ["a", "b"]}, "damaged"),
@@ -235,3 +224,20 @@ def test_a_bad_run_file_gets_one_sentence(change, message):
     stored = json.loads(attack(toy(weak_spot), grey()).to_json())
     with pytest.raises(OnepixError, match=message):
         Result.from_json(json.dumps(stored | change))
+
+
+def smooth_bowl(images):
+    """Each red level counts, and more the nearer it is to (9, 4). Nothing reaches a success."""
+    rows, columns = np.indices(images.shape[1:3])
+    redness = (images[..., 0] - 100.0).clip(0) * np.exp(-np.hypot(columns - 9, rows - 4) / 6) / 155
+    return scores(99.0, redness.sum(axis=(1, 2)))
+
+
+@pytest.mark.parametrize("optimizer", sorted({*BLACK_BOX} - {"random"}))
+def test_every_optimizer_learns_from_the_margins(optimizer):
+    def margins(name):
+        options = {"optimizer": name, "pixels": 4, "budget": 900}
+        return np.array([attack(model, grey(24, 24), seed=seed, **options).margin for seed in range(5)])
+
+    model = toy(smooth_bowl, 24)
+    assert (margins(optimizer) > margins("random") + 0.2).all()

@@ -191,10 +191,11 @@ def test_a_cluster_gives_the_same_rows_when_one_of_its_two_workers_is_killed(
 
 
 def test_the_command_shows_accuracy_first_and_fails_above_a_rate(onepix, opening_file, tmp_path):
-    write_images(tmp_path / "data", {f"{opening_file.parent.name}/1.png": opening_file.read_bytes()})
+    pictures = {"airplane/1.png": opening_file, "cat/2.png": cifar_sample()["00000"].path}
+    write_images(tmp_path / "data", {name: file.read_bytes() for name, file in pictures.items()})
     line = "audit data --out out --pixels 5"
     code, out = onepix(line)
-    assert (code, out.startswith("Clean accuracy of cifar-cnn: 1 of 1")) == (0, True)
+    assert (code, out.startswith("Clean accuracy of cifar-cnn: 2 of 2")) == (0, True)
     code, out = onepix(f"{line} --json --fail-above 50%")
     assert (code, json.loads(out)["rate"]) == (3, 1)
     assert onepix(f"{line} --fail-above 1")[0] == 0

@@ -17,7 +17,7 @@ from onepix_core.optimizers.hotspot import Hotspot
 from onepix_core.scoring.scorer import Scorer
 from onepix_core.search.space import Space
 from onepix_core.search.verdict import verdict
-from tests.toys import Spy, constant, grey, paint_by_hand, read_table, scores, toy, weak_spot, write_images
+from tests.toys import constant, grey, paint_by_hand, read_table, scores, spied, toy, weak_spot, write_images
 
 IMAGES = arrays(np.uint8, st.tuples(st.integers(1, 2), st.integers(2, 6), st.integers(2, 6), st.just(3)))
 RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], bool)[None, :, :, None]
@@ -89,8 +89,8 @@ def test_a_flagged_attack_is_no_success_but_a_mild_one_that_slips_under_is():
 
 @given(st.integers(1, 255), st.integers(1, 8), st.integers(1, 6), st.integers(1, 5))
 def test_disguised_edits_stay_within_the_image_the_count_and_the_reach(reach, run, pixels, size):
-    spy = Spy(constant)
-    attack(toy(spy), grey(), optimizer=Hotspot(reach=reach, run=run), pixels=pixels, size=size, budget=30)
+    model, spy = spied(constant)
+    attack(model, grey(), optimizer=Hotspot(reach=reach, run=run), pixels=pixels, size=size, budget=30)
     change = abs(np.array(spy.seen, int) - 100)
     assert change.max() <= reach
     assert change.any(axis=3).sum(axis=(1, 2)).max() <= pixels * size**2

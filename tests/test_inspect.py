@@ -22,7 +22,7 @@ from onepix_core.rates import Rate
 from onepix_core.search.goal import Goal
 from onepix_core.search.space import COLOUR_NAMES
 from tests.architectures import SIDE, random_model
-from tests.toys import LABELS, Spy, constant, grey, needs_three, paint_by_hand, scores, toy, weak_spot
+from tests.toys import LABELS, constant, grey, needs_three, paint_by_hand, scores, spied, toy, weak_spot
 
 
 def only_yellow_at_8_3(images):
@@ -151,8 +151,8 @@ def test_accidents_on_the_fast_path_equal_those_of_the_untouched_model(cifar_cnn
 @pytest.mark.parametrize("kind", ACCIDENTS)
 def test_a_stronger_accident_spoils_more(kind):
     def damage(strength):
-        spy = Spy(constant)
-        accident_rate(toy(spy), grey(), kind, strength)
+        model, spy = spied(constant)
+        accident_rate(model, grey(), kind, strength)
         return abs(np.array(spy.seen) - 100.0).sum()
 
     assert 0 < 3 * damage(1) < damage(10)

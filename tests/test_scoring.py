@@ -1,5 +1,6 @@
 """Fast scoring against the independent answer: the untouched module on images painted by hand."""
 
+import copy
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -136,8 +137,8 @@ def network(layers, shape):
     return body.append(head)
 
 
-def classifier(module, shape=(16, 16)):
-    return Classifier.from_module(module, input_size=shape, labels=LABELS, mean=(0.5,) * 3, std=(0.25,) * 3)
+def classifier(module, shape=(16, 16), labels=LABELS):
+    return Classifier.from_module(module, input_size=shape, labels=labels, mean=(0.5,) * 3, std=(0.25,) * 3)
 
 
 def reference(module, image, candidates, size):
@@ -180,6 +181,7 @@ def test_windowed_logits_match_the_plain_module(layers, shape, pixels, size, see
     score = Scorer(model, image, size, budget=1000, device="cpu")
     for candidates in awkward_batches(Space(shape[0] - size + 1, shape[1] - size + 1, pixels, size), rng):
         assert np.abs(np.concatenate(list(score(candidates))) - reference(module, image, candidates, size)).max() < 1e-4
+    assert score.is_fast
 
 
 def test_an_edit_that_changes_nothing_scores_as_the_clean_image():
@@ -189,14 +191,27 @@ def test_an_edit_that_changes_nothing_scores_as_the_clean_image():
     assert np.allclose(logits, reference(module, grey(16, 16), candidates, 1), atol=1e-5)
 
 
+def _steadied(model):
+    """Random weights under a tight BatchNorm blow rounding errors up, which set-up would take for a wrong fast path."""
+    module = copy.deepcopy(model.network.body)
+    for layer in module.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.running_var *= 1.15
+    return classifier(module, model.input_size, model.labels)
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_every_architecture_is_scored_exactly(name):
-    model, rng = random_model(name), np.random.default_rng(0)
+    model, rng = _steadied(random_model(name)), np.random.default_rng(0)
     side = model.input_size[0]
     image = model.fit(load_image(photographs()["koala"].path))
     candidates = Space(side - 1, side - 1, 2, 2).random(3, rng)
     expected = model.logits(np.stack([paint_by_hand(image, edits, 2) for edits in candidates]))
-    assert np.abs(np.concatenate(list(Scorer(model, image, 2, 1000, "cpu")(candidates))) - expected).max() < 1e-4
+    score = Scorer(model, image, 2, 1000, "cpu")
+    assert np.abs(np.concatenate(list(score(candidates))) - expected).max() < 1e-4
+    assert np.ptp(expected, axis=0).max() > 1e-3  # or any fast path would pass
+    assert score.is_fast
+    assert program_for(model).windowed
 
 
 def test_windows_cover_a_residual_network_and_save_most_of_its_work(monkeypatch):
@@ -229,6 +244,37 @@ def test_a_network_that_cannot_be_recorded_runs_plain_and_gives_the_same_answer(
     assert program_for(model) is None
     logits = next(Scorer(model, grey(16, 16), 1, 1000, "cpu")(candidates))
     assert np.allclose(logits, reference(module, grey(16, 16), candidates, 1), atol=1e-6)
+
+
+def second_opinion(x, first, second):
+    out, chosen = first(x), x.mean((1, 2, 3)).abs() > 0.5
+    if len(x[chosen]):
+        out[chosen] = second(x[chosen])
+    return out
+
+
+@pytest.mark.parametrize(
+    "forward",
+    [second_opinion, lambda x, net, _: torch.cat([net(part) for part in x.split(8)])],
+    ids=["a mask", "chunks"],
+)
+def test_a_path_that_the_recording_did_not_take_runs_plain(forward, monkeypatch):
+    monkeypatch.setattr(scorer, "CHECKED", 0)  # the tape alone must notice
+    module = Lambda(forward, network([conv], (16, 16)), network([conv, nn.ReLU], (16, 16)))
+    model, bright = classifier(module), np.full((16, 16, 3), 230, np.uint8)
+    candidates = Space(16, 16, 1, 1).random(20, np.random.default_rng(0))
+    assert program_for(model)
+    logits = np.concatenate(list(Scorer(model, bright, 1, 1000, "cpu")(candidates)))
+    assert np.allclose(logits, reference(module, bright, candidates, 1), atol=1e-4)
+
+
+def test_a_fast_path_that_is_wrong_on_this_image_is_caught_by_its_first_candidates(monkeypatch):
+    module = network([conv], (16, 16))
+    model, candidates = classifier(module), Space(16, 16, 1, 1).random(9, np.random.default_rng(0))
+    assert program_for(model)
+    monkeypatch.setattr(windowed, "linear", lambda *arguments: 2 * functional.linear(*arguments))
+    logits = np.concatenate(list(Scorer(model, grey(16, 16), 1, 1000, "cpu")(candidates)))
+    assert np.allclose(logits, reference(module, grey(16, 16), candidates, 1), atol=1e-5)
 
 
 def test_a_wrong_fast_path_is_caught_at_set_up(monkeypatch):

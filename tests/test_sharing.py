@@ -17,7 +17,7 @@ from onepix_core.search.links import link_query, read_link
 from onepix_core.search.settings import Settings
 from onepix_core.ui.work import jobs, model_store
 from onepix_core.ui.work.searches import watch
-from tests.toys import Spy, constant, grey, toy, weak_spot
+from tests.toys import constant, grey, spied, toy, weak_spot
 
 RANGES = {"pixels": (1, 100), "size": (1, 64), "budget": (1, 1000), "seed": (0, 99), "time_limit": (0.1, 60.0)}
 
@@ -93,8 +93,8 @@ def test_endless_jobs_do_not_hold_up_a_short_one_and_all_go_on(monkeypatch):
 
 
 def test_identical_searches_are_computed_once_and_freed_with_their_last_visitor():
-    spy = Spy(weak_spot)
-    model, options = toy(spy, name="once"), {"budget": 200, "seed": 3}
+    model, spy = spied(weak_spot, name="once")
+    options = {"budget": 200, "seed": 3}
     first, second = (watch(model, grey(), options, bundled=False) for _ in range(2))
     result = first.future.result(30)
     assert second is first

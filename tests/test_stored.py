@@ -38,7 +38,16 @@ def test_nothing_of_a_version_1_file_is_lost(name):
         after = json.loads(record.model_dump_json(exclude_unset=True))
         if name == "run.json":  # a PNG's bytes depend on the library that wrote it
             del before["original"], after["original"]
-        assert after == before
+        assert after.pop("version", 1) >= before.pop("version", 1)
+        assert holds(after, before)
+
+
+def holds(new, old):
+    """A later version may add to a record. Of hotspot's settings, it tells those left open from those set."""
+    if isinstance(old, dict):
+        kept = {key: value for key, value in old.items() if (key, value) not in (("reach", 255), ("run", 1))}
+        return all(holds(new[key], value) for key, value in kept.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
 
 
 def test_a_version_1_link_gives_the_settings_of_its_run():

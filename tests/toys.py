@@ -20,6 +20,14 @@ def toy(function, size=SIDE, labels=LABELS, **options):
     return Classifier.from_function(function, input_size=size, labels=labels, **options)
 
 
+def spied(function, size=SIDE, **options):
+    """A toy and its spy, which has forgotten the probes that every model meets once."""
+    model = toy(spy := Spy(function), size, **options)
+    model.check()
+    spy.seen.clear()
+    return model, spy
+
+
 def scores(cat, dog, frog=-5.0):
     return np.stack(np.broadcast_arrays(cat, dog, frog), axis=1).astype(float)
 

@@ -13,7 +13,7 @@ from onepix_core.models.registry import DEFAULT_MODEL
 if TYPE_CHECKING:
     from onepix_core.studies.study import Study
 
-TOO_OFTEN_FOOLED = 3
+GATE_FAILED = 3
 """The exit code, since 1 is an error and 2 a mistyped command."""
 LISTED = 10
 
@@ -35,6 +35,9 @@ def audit(
     fail_above: Annotated[
         str | None, typer.Option(metavar="RATE", help="Exit with code 3 if more than this is fooled: 0.2 or 20%.")
     ] = None,
+    min_accuracy: Annotated[
+        str | None, typer.Option(metavar="RATE", help="Exit with code 3 if the clean accuracy is below this.")
+    ] = None,
     workers: inputs.WorkersOption = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     device: inputs.DeviceOption = "auto",
@@ -42,8 +45,12 @@ def audit(
     as_json: JsonOption = False,
 ) -> None:
     """Attack every image of a folder and write a report. After a kill, the same command resumes."""
-    limit = 1.0 if fail_above is None else inputs.share("--fail-above", fail_above)
+    limits = {
+        "fail_above": None if fail_above is None else inputs.share("--fail-above", fail_above),
+        "min_accuracy": None if min_accuracy is None else inputs.share("--min-accuracy", min_accuracy),
+    }
     models = [inputs.open_model(name, **own.stated) for name in model]
+    from onepix_core.studies.audit.gate import failures
     from onepix_core.studies.audit.running import audit as run
 
     with progress_bar("Auditing") as advance:
@@ -69,9 +76,9 @@ def audit(
         record = finding.record() | {"left_out": len(done.study.header.skipped), "report": str(done.report)}
         emit(as_json, record, f"{finding.sentence} {finding.effort}")
     typer.echo(f"Report: {done.report}", err=as_json)
-    if done.rate > limit:
-        typer.echo(f"Failed: {done.rate:.1%} fooled is above {limit:.1%}.", err=True)
-        raise typer.Exit(TOO_OFTEN_FOOLED)
+    if reasons := [f"Failed: {reason}" for reason in failures(done.study, done.findings, **limits)]:
+        typer.echo("\n".join(reasons), err=True)
+        raise typer.Exit(GATE_FAILED)
 
 
 def _before_the_attacks(study: "Study") -> str:

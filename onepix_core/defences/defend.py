@@ -44,7 +44,6 @@ def defend(
     if chosen.filter:
         guard = Guard(model, description, chosen.filter, lambda _, logits: logits, None, chosen.lone_pixels_only)
     else:
-        model.clean_logits(np.full((*model.input_size, 3), 128, np.uint8))  # the alarm would hide probabilities
         false_alarms = DEFAULT_FALSE_ALARMS if false_alarms is None else false_alarms
         censor = (
             _on_bundled(model.fit, false_alarms)

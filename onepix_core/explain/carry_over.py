@@ -4,13 +4,13 @@ import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import numpy as np
 from PIL import Image
 
 from onepix_core.arrays import Pixels
 from onepix_core.models.classifier import Classifier
+from onepix_core.search.goal import Outcome
 from onepix_core.search.result import Result
 from onepix_core.wording import percent
 
@@ -19,7 +19,7 @@ from onepix_core.wording import percent
 class Trial:
     title: str
     image: Pixels
-    outcome: Literal["fooled", "held", "already-wrong"]
+    outcome: Outcome
     """ "already-wrong" if the clean image fails the same test, which then says nothing about the attack."""
     clean_answer: str
     attacked_answer: str
@@ -70,4 +70,4 @@ def _trial(title: str, model: Classifier, result: Result, handle: Callable[[Pixe
     answers = (f"{model.labels[row.argmax()]} {percent(row.max())}" for row in shares)
     if clean.argmax() != result.goal.true_class:
         return Trial(title, images[1], "already-wrong", *answers)
-    return Trial(title, images[1], "fooled" if result.goal.met_by(int(attacked.argmax())) else "held", *answers)
+    return Trial(title, images[1], result.goal.outcome(attacked), *answers)

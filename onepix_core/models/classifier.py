@@ -1,8 +1,10 @@
 """A classifier: 8-bit images in, scores out. It owns its input size, normalisation and labels."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -16,6 +18,7 @@ from onepix_core.errors import OnepixError, unknown
 from onepix_core.images.fitting import Fit, as_pixels
 from onepix_core.models.network import Network, Normalisation, copy_module
 from onepix_core.models.outputs import OutputReader
+from onepix_core.models.probes import probe_images, refuse_unsteady
 
 Outputs = Literal["logits", "probabilities"]
 
@@ -53,6 +56,8 @@ class Classifier:
     """None for a plain function or a defended model, which have no gradients to read."""
     normalisation: Normalisation | None = None
     guard: Guard | None = None
+    trusted: bool = False
+    """Whether it is known to be steady and to give what its reader expects, so that it needs no probing."""
 
     @classmethod
     def from_module(
@@ -63,12 +68,12 @@ class Classifier:
         labels: Sequence[str],
         mean: Sequence[float] = (0, 0, 0),
         std: Sequence[float] = (1, 1, 1),
-        outputs: Outputs = "logits",
+        outputs: Outputs | None = None,
         name: str = "custom",
     ) -> Self:
         """Wrap a copy of `module`, which takes `(pixels / 255 - mean) / std` as (n, 3, h, w)."""
         network = Network(copy_module(module), mean, std, OutputReader(len(labels), outputs))
-        return cls.from_network(network, name=name, labels=labels, fit=Fit(_height_width(input_size)))
+        return cls.from_network(network, name=name, labels=labels, fit=Fit(_height_width(input_size)), trusted=False)
 
     @classmethod
     def from_function(
@@ -77,7 +82,7 @@ class Classifier:
         *,
         input_size: int | tuple[int, int],
         labels: Sequence[str],
-        outputs: Outputs = "logits",
+        outputs: Outputs | None = None,
         name: str = "custom",
     ) -> Self:
         """Wrap `function`, which maps uint8 (n, h, w, 3) to scores (n, classes)."""
@@ -89,13 +94,17 @@ class Classifier:
         return cls(name, tuple(map(str, labels)), Fit(_height_width(input_size)), forward, reader)
 
     @classmethod
-    def from_network(cls, network: Network, *, name: str, labels: Sequence[str], fit: Fit) -> Self:
+    def from_network(
+        cls, network: Network, *, name: str, labels: Sequence[str], fit: Fit, trusted: bool = True
+    ) -> Self:
         def forward(images: Pixels) -> Tensor:
             with torch.inference_mode():
                 scores: Tensor = network.body(network.normalise(images).contiguous())
             return scores
 
-        return cls(name, tuple(map(str, labels)), fit, forward, network.reader, network, network.normalisation)
+        return cls(
+            name, tuple(map(str, labels)), fit, forward, network.reader, network, network.normalisation, trusted=trusted
+        )
 
     @property
     def input_size(self) -> tuple[int, int]:
@@ -112,25 +121,52 @@ class Classifier:
 
     def logits(self, images: Pixels) -> Floats:
         """The plain pass that decides success: uint8 (n, h, w, 3) at the input size to (n, classes)."""
-        return self.reader.checked_logits(self.forward(images), len(images))
+        return self.reader.checked_logits(self._scores(images), len(images))
 
     def clean_logits(self, image: Pixels) -> Floats:
-        """Of one untouched image, which is the moment to notice probabilities passed off as logits."""
-        logits = self.logits(image[None])
-        self.reader.refuse_mislabelled(logits)
-        clean: Floats = logits[0]
+        """(classes,) for the untouched image (h, w, 3) that a search starts from. Refuses a model unfit for one."""
+        self.check()
+        clean: Floats = self.logits(image[None])[0]
         return clean
 
-    def try_out(self) -> None:
-        """Find out now, in one sentence, if the model does not run as it was described."""
+    def check(self) -> None:
+        """Find out now, in one sentence, if the model fails, is misdescribed or is unsteady. It is probed once."""
+        if self.guard:
+            self.guard.inner.check()
+        elif not self.trusted:
+            _ = self._is_steady
+
+    @contextmanager
+    def failing_clearly(self) -> Iterator[None]:
+        """A user's model can fail in any way, and at any try."""
         try:
-            self.logits(np.full((2, *self.input_size, 3), 128, np.uint8))
+            yield
         except OnepixError:
             raise
-        except Exception as error:  # a user's model can fail in any way
+        except Exception as error:
             height, width = self.input_size
-            reason = " ".join(str(error).split())[:300]
+            reason = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
             raise OnepixError(f"{self.name} does not run on {width}×{height} RGB images: {reason}") from error
+
+    def try_out(self) -> None:
+        _ = self._probed
+
+    def _scores(self, images: Pixels) -> Any:
+        with self.failing_clearly():
+            return self.forward(images)
+
+    @cached_property
+    def _probed(self) -> tuple[Pixels, Floats]:
+        """The probes and their logits, once the kind of outputs has been judged on them."""
+        probes = probe_images(self.input_size)
+        scores = self.reader.checked_scores(self._scores(probes), len(probes))
+        self.reader.refuse_mislabelled(scores)
+        return probes, self.reader.checked_logits(scores, len(probes))
+
+    @cached_property
+    def _is_steady(self) -> bool:
+        refuse_unsteady(self.name, self.logits, *self._probed)
+        return True
 
     def predict(self, images: Pixels | Sequence[Pixels]) -> Floats:
         """Probabilities (n, classes) for uint8 images (n, h, w, 3), fitted to the input size if need be."""
@@ -139,9 +175,9 @@ class Classifier:
         parts: list[Floats] = [np.empty((0, len(self.labels)))]
         for start in range(0, len(images), self.batch):
             parts.append(self.logits(np.stack([self.fit(image) for image in images[start : start + self.batch]])))
-        logits = np.concatenate(parts)
-        self.reader.refuse_mislabelled(logits)
-        probabilities: Floats = softmax(logits, axis=1)
+        if not (inner := self.guard.inner if self.guard else self).trusted:
+            _ = inner._probed
+        probabilities: Floats = softmax(np.concatenate(parts), axis=1)
         return probabilities
 
     def class_index(self, name: str | int) -> int:

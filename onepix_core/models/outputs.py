@@ -16,10 +16,11 @@ KINDS = ("logits", "probabilities")
 @dataclass(frozen=True)
 class OutputReader:
     classes: int
-    kind: str = "logits"
+    kind: str | None = "logits"
+    """None if the user has not said. The scores are then taken for logits, unless they look like probabilities."""
 
     def __post_init__(self) -> None:
-        if self.kind not in KINDS:
+        if self.kind not in (*KINDS, None):
             raise unknown("kind of outputs", self.kind, KINDS)
         if self.classes < 2:
             raise OnepixError("A model needs at least two labels; a one-logit model has two, 'no' then 'yes'.")
@@ -35,6 +36,10 @@ class OutputReader:
 
     def checked_logits(self, scores: Any, count: int) -> Floats:
         """Logits (count, classes), or an error that says what is wrong with the model's scores."""
+        return self.logits(torch.from_numpy(self.checked_scores(scores, count))).numpy()
+
+    def checked_scores(self, scores: Any, count: int) -> Floats:
+        """The model's own numbers, as (count, outputs)."""
         try:
             values = np.array(scores.numpy(force=True) if isinstance(scores, Tensor) else scores, np.float64)
         except (TypeError, ValueError) as error:
@@ -45,16 +50,25 @@ class OutputReader:
                 f"The model returned scores of shape {values.shape} for {count} image(s) and {self.classes} labels."
             )
         values = values.reshape(count, -1)
-        if self.kind == "logits":
+        if self.kind != "probabilities":
             values[np.isneginf(values)] = np.finfo(np.float32).min  # the logarithm of a zero probability
         if not np.isfinite(values).all():
             raise OnepixError("The model returned NaN or infinity instead of scores, so it cannot be used.")
         if self.kind == "probabilities" and (values.min() < 0 or values.max() > 1 + 1e-3):
             raise OnepixError('The scores are not between 0 and 1; leave out outputs="probabilities".')
-        return self.logits(torch.from_numpy(values)).numpy()
+        return values
 
-    def refuse_mislabelled(self, logits: Floats) -> None:
-        """Probabilities read as logits would give wrong confidences without a sign of it."""
-        plainly_probabilities = (logits >= 0).all() and (abs(logits.sum(axis=1) - 1) < 1e-3).all()
-        if self.kind == "logits" and len(logits) and plainly_probabilities:
+    def refuse_mislabelled(self, scores: Floats) -> None:
+        """Read as logits, probabilities give wrong confidences, and a lone one always speaks for the second class.
+
+        `scores` (images, outputs) are the model's own numbers for several varied images.
+        """
+        if self.kind == "probabilities" or scores.min() < 0 or scores.max() > 1:
+            return
+        if scores.shape[1] > 1 and (abs(scores.sum(axis=1) - 1) < 1e-2).all():
             raise OnepixError('The model returns probabilities, not logits; pass outputs="probabilities".')
+        if scores.shape[1] == 1 and self.kind is None:
+            raise OnepixError(
+                'The model’s one output stays between 0 and 1, as after a sigmoid; pass outputs="probabilities", '
+                'or outputs="logits" if it really is a logit.'
+            )

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 class Optimizer(CheckedSettings):
     name: str
-    title: ClassVar[str]
-    explanation: ClassVar[str]
+    title: ClassVar[str] = "Your own optimizer"
+    explanation: ClassVar[str] = ""
     """Two plain sentences."""
     white_box: ClassVar[bool] = False
     """Whether it reads gradients. Other optimizers see the image and the margins only."""
@@ -27,8 +27,8 @@ class Optimizer(CheckedSettings):
         if self.white_box and model.network is None:
             raise OnepixError(f"{self.name} needs gradients, which a function or a defended model does not give.")
 
-    def against(self, guard: "Guard", pixels: int) -> Self:
-        """The settings for single pixels of an attacker who knows of this defence."""
+    def against(self, guard: "Guard | None", pixels: int, size: int) -> Self:
+        """The settings that really run: any left open are chosen for this defence and these edits."""
         return self
 
     @abstractmethod

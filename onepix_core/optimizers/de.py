@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal, NoReturn
 import numpy as np
 from pydantic import Field
 
+from onepix_core.errors import OnepixError
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.search.objective import Objective
 
@@ -28,21 +29,29 @@ class DifferentialEvolution(Optimizer):
     crossover: float = Field(0.7, ge=0, le=1, description="The chance that a gene takes the new value.")
 
     def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
+        while True:  # SciPy returns once every candidate scores the same; then start afresh
+            try:
+                self._evolve(objective, rng)
+            except RuntimeError as error:  # SciPy puts its own error round the objective's
+                if isinstance(own := error.__cause__, OnepixError):
+                    raise own from own.__cause__
+                raise
+
+    def _evolve(self, objective: Objective, rng: np.random.Generator) -> None:
         from scipy.optimize import differential_evolution
 
         space = objective.space
-        while True:  # SciPy returns once every candidate scores the same; then start afresh
-            differential_evolution(
-                lambda genes: -objective(space.from_genes(genes.T)),
-                bounds=[(-0.5, upper + 0.5) for upper in space.gene_upper],
-                init=space.random(self.population, rng).reshape(self.population, -1),
-                strategy=self.strategy,
-                mutation=(max(0.0, self.mutation - self.dither), self.mutation + self.dither),
-                recombination=self.crossover,
-                maxiter=objective.limits.budget,
-                tol=0,  # the default would give up at once on a confident model
-                polish=False,
-                vectorized=True,
-                updating="deferred",
-                rng=rng,
-            )
+        differential_evolution(
+            lambda genes: -objective(space.from_genes(genes.T)),
+            bounds=[(-0.5, upper + 0.5) for upper in space.gene_upper],
+            init=space.random(self.population, rng).reshape(self.population, -1),
+            strategy=self.strategy,
+            mutation=(max(0.0, self.mutation - self.dither), self.mutation + self.dither),
+            recombination=self.crossover,
+            maxiter=objective.limits.budget,
+            tol=0,  # the default would give up at once on a confident model
+            polish=False,
+            vectorized=True,
+            updating="deferred",
+            rng=rng,
+        )

@@ -6,10 +6,10 @@ only, learns where the gains are (gain_map.py), and in each step frees one edit 
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from onepix_core.arrays import Floats, Ints
 from onepix_core.optimizers.base import Optimizer
@@ -26,6 +26,7 @@ GROWTH = 0.15  # a step tries this share of the queries so far: small steps lear
 FREE_WEAKEST = 0.35  # how often the edit worth least is freed, rather than any
 RUNNERS_UP_FROM = 4  # with this many edits, a step's runners-up are taken on too,
 RUNNER_UP_SHARE = 0.5  # if they gained this share of what its winner did
+UNDISGUISED = {"reach": 255, "run": 1}
 
 Worths = dict[int, float]
 """Edits by name, each with what it added to the margin when that was last measured."""
@@ -41,15 +42,28 @@ class Hotspot(Optimizer):
 
     first_step: int = Field(12, ge=1, le=2000, description="Replacements tried in each step, at first.")
     population: int = Field(31, ge=1, le=2000, description="Steps grow until they try this many.")
-    reach: int = Field(255, ge=1, le=255, description="How far a colour moves from the pixel’s own; less is milder.")
-    run: int = Field(1, ge=1, le=8, description="Edits go in rows of this many, so that none stands alone.")
+    reach: int | None = Field(
+        None, ge=1, le=255, description="How far a colour moves from the pixel’s own; less is milder."
+    )
+    run: int | None = Field(None, ge=1, le=8, description="Edits go in rows of this many, so that none stands alone.")
 
-    def against(self, guard: "Guard", pixels: int) -> Self:
-        if self.model_fields_set & {"reach", "run"} or not guard.lone_pixels_only:
+    @model_validator(mode="before")
+    @classmethod
+    def _both_or_neither(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Whoever sets one has chosen the disguise; with neither, it is chosen for the model's defence."""
+        chosen = {name: given[name] for name in UNDISGUISED if given.get(name) is not None}
+        return given | UNDISGUISED | chosen if chosen else given
+
+    def against(self, guard: "Guard | None", pixels: int, size: int) -> Self:
+        if self.run is not None:
             return self
-        return self.model_copy(update={"reach": guard.unnoticed} if pixels == 1 else {"run": 3 if pixels == 3 else 2})
+        if not guard or not guard.lone_pixels_only or size > 1:
+            return self.model_copy(update=UNDISGUISED)
+        disguise = {"reach": guard.unnoticed} if pixels == 1 else {"run": 3 if pixels == 3 else 2}
+        return self.model_copy(update=UNDISGUISED | disguise)
 
     def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
+        assert self.reach and self.run, "attack() has called against()"
         corners = CornerEdits(objective.space)
         slots = max(1, objective.space.pixels // self.run)
         gain_map = GainMap(objective.image, objective.space, rng)

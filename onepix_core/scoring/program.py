@@ -16,7 +16,7 @@ from onepix_core.models.network import Network
 from onepix_core.scoring.edits import paint
 from onepix_core.scoring.folding import fold
 from onepix_core.scoring.patch import Patch
-from onepix_core.scoring.tape import INPUT, Slot, Step, Tape, Untapeable, leaves, record
+from onepix_core.scoring.tape import INPUT, Slot, Step, Tape, Untapeable, record
 from onepix_core.scoring.windowed import WindowedStep, windowed_step
 
 TOLERANCE = 1e-4
@@ -83,8 +83,7 @@ class Program:
             if patch:
                 values[step.writes[0]] = patch
             else:
-                made = (leaf for leaf in leaves(step.run(dense, count)) if isinstance(leaf, Tensor))
-                values.update(zip(step.writes, made, strict=False))
+                values.update(zip(step.writes, step.replay(dense, count), strict=True))
             if keep is not None and step in self.windowed:
                 keep[step] = dense(step.writes[0])[0].permute(1, 2, 0).clone(memory_format=torch.contiguous_format)
             for slot in step.frees:

@@ -3,6 +3,7 @@
 Every choice here follows from counts and never from a clock, so that a seed repeats exactly.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -30,24 +31,38 @@ WINDOWED_PARTS, FEW_WINDOWS = 8, 4
 """Few windows stay small until the maps are small too, so their batches can be this many times as long."""
 REBASE_AFTER = 20
 """Moving the base costs about as much as this many more windows."""
+CHECKED = 2
+"""Of each image's first candidates on each fast route, this many also go through the untouched model."""
+SAME_SCORE = 1e-3
+Forward = Callable[[Pixels], Any]
 
 
 class Scorer:
+    _fast: Forward | None
+    _windows: "_Windows | None"
+
     def __init__(self, model: Classifier, image: Pixels, size: int, budget: int, device: str = "auto") -> None:
-        self._guard, model = model.guard, model.guard.inner if model.guard else model
+        self._whole, self._guard, model = model, model.guard, model.guard.inner if model.guard else model
         self._model, self._image, self._size = model, image, size
         self._filtered: Callable[[Pixels], Pixels] = self._guard.before if self._guard else np.asarray
-        self._forward: Callable[[Pixels], Any] = model.forward
-        self._part = model.batch
-        self._windows: _Windows | None = None
+        self._checked: Counter[Forward] = Counter()
+        self.run_plain()
         if (device := choose_device(device)) != "cpu" and model.network:
-            self._forward, self._part = forward_on(model.network, device), 64
+            self._fast, self._part = forward_on(model.network, device), 64
         elif budget >= SET_UP_FROM and (program := program_for(model)):
             cost = max(1, program.multiplications)
-            self._forward = program.plain
+            self._fast = program.plain
             self._part = max(1, int(min(PART_ACTIVATIONS / program.largest_activation, PART_MULTIPLICATIONS / cost)))
             if program.windowed_multiplications >= WINDOWED_SHARE * cost:
                 self._windows = _Windows(program, image, size, self._filtered)
+
+    def run_plain(self) -> None:
+        """From now on, every candidate goes through the untouched model."""
+        self._fast, self._windows, self._part = None, None, self._model.batch
+
+    @property
+    def is_fast(self) -> bool:
+        return self._fast is not None
 
     @property
     def batch(self) -> int:
@@ -56,29 +71,51 @@ class Scorer:
 
     def __call__(self, candidates: Ints) -> Iterator[Floats]:
         """Logits for candidates (n, k, 5), in parts, so that a caller can stop between them."""
-        forward, part = self._forward, self._part
+        fast, part = self._fast, self._part
         if self._windows and self._windows.save_work(candidates):
             differences = self._windows.follow(candidates)
             if differences * (self._size + 2) ** 2 <= COVERED_SHARE * self._image[..., 0].size:
-                forward = self._windows.forward
+                fast = self._windows.forward
                 part = self.batch if differences <= FEW_WINDOWS else part
         for start in range(0, len(candidates), part):
-            yield self._logits(forward, paint(self._image, candidates[start : start + part], self._size))
+            yield self._logits(fast, paint(self._image, candidates[start : start + part], self._size))
 
     def of_images(self, images: Pixels) -> Floats:
         """Logits for copies of the image that were changed in any way."""
-        forward, part = self._forward, self._part
+        fast, part = self._fast, self._part
         if self._windows and (images != self._image).any(axis=3).sum() <= FEW_WINDOWS * len(images):
-            forward, part = self._windows.forward, self.batch
-        return np.concatenate([self._logits(forward, images[at : at + part]) for at in range(0, len(images), part)])
+            fast, part = self._windows.forward, self.batch
+        return np.concatenate([self._logits(fast, images[at : at + part]) for at in range(0, len(images), part)])
+
+    def plain(self, edits: Ints) -> Floats:
+        """The logits that decide success: of the untouched model, for one candidate (k, 5) alone."""
+        logits: Floats = self._whole.logits(with_edits(self._image, edits, self._size)[None])[0]
+        return logits
 
     def gradient(self, edits: Ints, leader: int, follower: int) -> Floats:
         assert self._model.network, "attack() refuses white-box optimizers for functions"
-        return lead_gradient(self._model.network, with_edits(self._image, edits, self._size), leader, follower)
+        with self._model.failing_clearly():
+            return lead_gradient(self._model.network, with_edits(self._image, edits, self._size), leader, follower)
 
-    def _logits(self, forward: Callable[[Pixels], Any], images: Pixels) -> Floats:
-        logits = self._model.reader.checked_logits(forward(self._filtered(images)), len(images))
+    def _logits(self, fast: Forward | None, images: Pixels) -> Floats:
+        filtered = self._filtered(images)
+        logits = self._checked_logits(fast, filtered) if fast and self.is_fast else None
+        if logits is None:
+            self.run_plain()
+            logits = self._model.logits(filtered)
         return self._guard.after(images, logits) if self._guard else logits
+
+    def _checked_logits(self, fast: Forward, images: Pixels) -> Floats | None:
+        """None if this route fails on them, or differs from the untouched model."""
+        try:
+            logits = self._model.reader.checked_logits(fast(images), len(images))
+        except Exception:  # if the fault is the model's own, the plain pass reports it
+            return None
+        sample = images[: CHECKED - self._checked[fast]]
+        self._checked[fast] += len(sample)
+        if len(sample) and not np.allclose(logits[: len(sample)], self._model.logits(sample), atol=SAME_SCORE):
+            return None
+        return logits
 
 
 class _Windows:

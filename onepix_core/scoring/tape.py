@@ -2,6 +2,10 @@
 
 Recording a real pass sees through Python control flow, hooks and in-place operations. Unlike torch.fx, it
 patches nothing global, so other threads may use their models meanwhile.
+
+A replay is exact as long as the network's Python code would take the recorded path again. That code can learn of a
+tensor in two ways. Reading its values is refused when recording. Reading its shape is allowed, so a replay checks that
+every step gives the shapes that were recorded, which a mask such as `x[x.mean((1, 2, 3)) > 0]` or a split does not.
 """
 
 import weakref
@@ -48,6 +52,8 @@ class Step:
     shapes: dict[Slot, torch.Size]
     """Of the slots read and written, for a batch of one."""
     frees: tuple[Slot, ...] = ()
+    growth: tuple[tuple[int, ...], ...] = ()
+    """For each slot written, what every further image of a batch adds to its shape."""
 
     @property
     def name(self) -> str:
@@ -69,6 +75,18 @@ class Step:
 
         return self.function(*_map(fill, self.args), **_map(fill, self.kwargs))
 
+    def replay(self, value_of: Callable[[Slot], Tensor], count: int) -> list[Tensor]:
+        """What it writes for a batch of `count` images. Raises Untapeable if the shapes are not those recorded."""
+        made = [leaf for leaf in leaves(self.run(value_of, count)) if isinstance(leaf, Tensor)]
+        made = [value_of(self.writes[0])] if self.name == "setitem" else made
+        expected = [
+            tuple(side + more * (count - 1) for side, more in zip(self.shapes[slot], growth, strict=True))
+            for slot, growth in zip(self.writes, self.growth, strict=True)
+        ]
+        if [tensor.shape for tensor in made] != expected:
+            raise Untapeable(f"the shapes from {self.name} depend on the images")
+        return made
+
 
 @dataclass(frozen=True)
 class Tape:
@@ -87,12 +105,11 @@ class Tape:
 def record(body: nn.Module, one: Tensor, two: Tensor) -> tuple[Tape, Tensor]:
     """The tape, and the plain scores of both batches. Two batch sizes show which numbers follow the batch."""
     (first, first_scores), (second, second_scores) = _record_pass(body, one), _record_pass(body, two)
-    if [step.function for step in first.steps] != [step.function for step in second.steps]:
+    if [(step.function, step.writes) for step in first.steps] != [
+        (step.function, step.writes) for step in second.steps
+    ]:
         raise Untapeable("the steps depend on the batch")
-    steps = [
-        replace(step, args=_map(_merge, step.args, other.args), kwargs=_map(_merge, step.kwargs, other.kwargs))
-        for step, other in zip(first.steps, second.steps, strict=True)
-    ]
+    steps = [_for_any_batch(step, other) for step, other in zip(first.steps, second.steps, strict=True)]
     return Tape(steps, first.output), torch.cat([first_scores.reshape(1, -1), second_scores.reshape(2, -1)])
 
 
@@ -111,6 +128,16 @@ def _map(function: Callable[..., Any], tree: Any, *others: Any) -> Any:
     if isinstance(tree, dict):
         return {key: _map(function, branch, *(other[key] for other in others)) for key, branch in tree.items()}
     return function(tree, *others)
+
+
+def _for_any_batch(for_one: Step, for_two: Step) -> Step:
+    growth = (zip(for_one.shapes[slot], for_two.shapes[slot], strict=True) for slot in for_one.writes)
+    return replace(
+        for_one,
+        args=_map(_merge, for_one.args, for_two.args),
+        kwargs=_map(_merge, for_one.kwargs, for_two.kwargs),
+        growth=tuple(tuple(two - one for one, two in sides) for sides in growth),
+    )
 
 
 def _merge(for_one: Any, for_two: Any) -> Any:

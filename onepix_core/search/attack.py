@@ -12,7 +12,6 @@ from onepix_core.errors import OnepixError
 from onepix_core.models.classifier import Classifier
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
-from onepix_core.scoring.edits import with_edits
 from onepix_core.scoring.scorer import Scorer
 from onepix_core.search.goal import Goal
 from onepix_core.search.history import Frame
@@ -56,8 +55,8 @@ def attack(
         time_limit=time_limit,
         fewest=fewest,
     )
-    if model.guard and settings.size == 1:
-        settings = settings.model_copy(update={"optimizer": settings.optimizer.against(model.guard, settings.pixels)})
+    adapted = settings.optimizer.against(model.guard, settings.pixels, settings.size)
+    settings = settings.model_copy(update={"optimizer": adapted})
     original = model.fit(image).copy()
     space = Space.within(model.input_size, settings.pixels, settings.size)
     settings.optimizer.check_can_attack(model)
@@ -74,8 +73,8 @@ def attack(
         if settings.fewest and reason == "success":
             reason = _use_fewer(objective, settings.optimizer, rng)
 
-    edits = _without_repeats(objective.best)
-    after = model.logits(with_edits(original, edits, settings.size)[None])[0] if edits else before
+    edits = _without_repeats(objective.success or objective.best)
+    after = objective.success.logits if objective.success else scorer.plain(np.array(edits)) if edits else before
     return Result(
         model=model.name,
         labels=model.labels,
@@ -87,6 +86,7 @@ def attack(
         before=before,
         after=after,
         queries=objective.queries,
+        found_at=(objective.found_at or objective.queries) if edits and goal.margins(after) > 0 else None,
         seconds=objective.seconds,
         stop_reason=reason,
         frames=objective.history.frames,
@@ -130,14 +130,10 @@ def _use_fewer(objective: Objective, optimizer: Optimizer, rng: np.random.Genera
         optimizer.search(objective, rng)
 
     reason: StopReason = "success"
-    while reason == "success" and len(edits := _without_repeats(objective.best)) > 1:
-        winner = objective.best
+    while reason == "success" and objective.success and len(edits := _without_repeats(objective.success)) > 1:
         objective.space = replace(objective.space, pixels=len(edits) - 1)
         objective.forget_best()
         reason = objective.limit_reached() or _until_over(lambda: search_below(edits))
-        if reason != "success":
-            objective.best = winner
-            objective.record(winner.edits[None], np.array([winner.margin]))
     return reason
 
 

@@ -1,9 +1,14 @@
 """What the attacker wants, as one number to raise."""
 
+from typing import Literal
+
 import numpy as np
 from pydantic import BaseModel, NonNegativeInt
 
 from onepix_core.arrays import Floats
+
+Outcome = Literal["fooled", "missed-target", "held", "already-wrong"]
+"""With "missed-target" the model was fooled too, but into another wrong class than the target."""
 
 
 class Goal(BaseModel, frozen=True):
@@ -23,6 +28,12 @@ class Goal(BaseModel, frozen=True):
         others[..., pivots] = -np.inf
         lead: Floats = others.max(axis=-1) - logits[..., pivots].max(axis=-1)
         return lead if self.target is None else -lead
+
+    def outcome(self, logits: Floats) -> Outcome:
+        """What an attacked image with these logits (classes,) has achieved."""
+        if self.margins(logits) > 0:
+            return "fooled"
+        return "missed-target" if self.model_copy(update={"target": None}).margins(logits) > 0 else "held"
 
     def met_by(self, answer: int) -> bool:
         return answer not in (self.true_class, self.alarm) if self.target is None else answer == self.target

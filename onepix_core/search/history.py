@@ -16,7 +16,7 @@ class Frame(BaseModel, frozen=True):
     queries: NonNegativeInt
     seconds: FiniteFloat
     best: FiniteFloat
-    """The best margin so far."""
+    """The highest margin so far, the clean image's included."""
     mean: FiniteFloat
     """The mean margin of this generation."""
     edits: EditRows

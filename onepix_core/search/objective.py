@@ -1,7 +1,7 @@
 """The one door between optimizers and a model: it scores, counts, records and ends the search."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Event
 from typing import TYPE_CHECKING, Literal
@@ -59,6 +59,11 @@ class Objective:
         self.clean_margin = float(goal.margins(clean_logits))
         self.queries = 0
         self.best = Scored(np.empty((0, 5), np.int64), self.clean_margin, clean_logits)
+        self.success: Scored | None = None
+        """The latest that the plain pass has confirmed."""
+        self.found_at: int | None = None
+        """The try, from 1, that first fooled the model."""
+        self._highest, self._has_checked = self.clean_margin, False
         self.history = History(still_frame(goal, clean_logits))
         self._scorer, self._goal, self._on_progress = scorer, goal, on_progress
         self._started = time.perf_counter()
@@ -77,24 +82,15 @@ class Objective:
 
     def __call__(self, candidates: Ints, heat: Callable[[], Pixels] | None = None) -> Floats:
         """Margins for one generation (n, k, 5), k up to `space.pixels`. Raises SearchOver at the end."""
-        candidates = candidates[: self.limits.budget - self.queries]
-        margins, done, reason = np.empty(len(candidates)), 0, None
-        for logits in self._score(candidates):
-            part = slice(done, done + len(logits))
-            margins[part] = self._goal.margins(logits)
-            top = int(margins[part].argmax())
-            if margins[done + top] > self._to_beat:
-                self._to_beat = float(margins[done + top])
-                self.best = Scored(candidates[done + top].copy(), self._to_beat, logits[top])
-            done = part.stop
-            self.queries += len(logits)
-            reason = self._reason_to_end(whole_group=done % self._group == 0 or done == len(candidates))
-            if reason:
-                break
-            if done < len(candidates):
+        margins, reason = np.empty(0), None
+        while len(margins) < len(candidates) and not reason:
+            if len(margins):
                 self._report()
+            group = candidates[len(margins) :][: min(self._group, self.limits.budget - self.queries)]
+            more, reason = self._try_group(group)
+            margins = np.append(margins, more)
         if reason or self.history.wants_next():
-            self.record(candidates[:done], margins[:done], heat() if heat else None)
+            self._record(self.queries, self.success or self.best, candidates[: len(margins)], margins, heat)
         if reason:
             raise SearchOver(reason)
         self._report()
@@ -107,28 +103,63 @@ class Objective:
         self.queries += GRADIENT_QUERIES
         return self._scorer.gradient(edits, *self._goal.contenders(self.best.logits))
 
-    def record(self, candidates: Ints, margins: Floats, heat: Pixels | None = None) -> None:
-        varying = (candidates != candidates[:1]).any(axis=(0, 2)) | (len(candidates) == 1)
+    def _try_group(self, group: Ints) -> tuple[Floats, StopReason | None]:
+        """The margins of as many of `group` as the limits allow, and the reason to end, if there is one."""
+        before = self.queries
+        parts: list[Floats] = []
+        for part in self._scorer(group):
+            if parts:
+                self._report()
+            parts.append(part)
+            self.queries += len(part)
+            if self.limit_reached():
+                break
+        logits = np.concatenate(parts)
+        margins = self._goal.margins(logits)
+        success = self._confirm_best(group, logits, margins)
+
+        def scored(index: int) -> Scored:
+            return Scored(group[index].copy(), float(margins[index]), logits[index])
+
+        if margins.max() > self._to_beat:
+            self.best = scored(int(margins.argmax()))
+            self._to_beat = self.best.margin
+        if self.found_at is None and margins.max() > 0:
+            first = int((margins > 0).argmax())
+            self.found_at = before + first + 1
+            if self.found_at < self.queries:  # so that a curve crosses the line at the very try
+                self._record(self.found_at, scored(first), group[: first + 1], margins[: first + 1])
+        self.success = success or self.success
+        return margins, "success" if success else self.limit_reached()
+
+    def _confirm_best(self, group: Ints, logits: Floats, margins: Floats) -> Scored | None:
+        """The best success that the plain pass agrees with. Those that it rejects get its logits and margins."""
+        while margins[top := int(margins.argmax())] > SURE_MARGIN:
+            logits[top] = self._scorer.plain(group[top])
+            self.queries = min(self.limits.budget, self.queries + self._has_checked)  # one check goes uncounted
+            self._has_checked = True
+            margins[top] = self._goal.margins(logits[top])
+            if margins[top] > 0:
+                return Scored(group[top].copy(), float(margins[top]), logits[top])
+            self._scorer.run_plain()
+        return None
+
+    def _record(
+        self, queries: int, best: Scored, tried: Ints, margins: Floats, heat: Callable[[], Pixels] | None = None
+    ) -> None:
+        varying = (tried != tried[:1]).any(axis=(0, 2)) | (len(tried) == 1)
+        self._highest = max(self._highest, best.margin)
         frame = Frame(
-            queries=self.queries,
+            queries=queries,
             seconds=self.seconds,
-            best=self.best.margin,
+            best=self._highest,
             mean=float(margins.mean()),
-            edits=self.best.edits,
-            dots=candidates[:MAX_DOTS, varying].reshape(-1, 5)[:MAX_DOTS].copy(),
-            bars=bars(self._goal, self.best.logits),
-            heat=heat,
+            edits=best.edits,
+            dots=tried[:MAX_DOTS, varying].reshape(-1, 5)[:MAX_DOTS].copy(),
+            bars=bars(self._goal, best.logits),
+            heat=heat() if heat else None,
         )
         self.history.add(frame)
-
-    def _score(self, candidates: Ints) -> Iterator[Floats]:
-        for start in range(0, len(candidates), self._group):
-            yield from self._scorer(candidates[start : start + self._group])
-
-    def _reason_to_end(self, *, whole_group: bool) -> StopReason | None:
-        if whole_group and self._to_beat > SURE_MARGIN:
-            return "success"
-        return self.limit_reached()
 
     def limit_reached(self) -> StopReason | None:
         if self.queries >= self.limits.budget:

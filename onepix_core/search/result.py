@@ -2,15 +2,15 @@
 
 import json
 from functools import cached_property
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, ValidationError, model_validator
+from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
 from onepix_core.arrays import Pixels
 from onepix_core.errors import OnepixError
 from onepix_core.scoring.edits import with_edits
-from onepix_core.search.goal import Goal
+from onepix_core.search.goal import Goal, Outcome
 from onepix_core.search.history import MAX_FRAMES, Frame
 from onepix_core.search.objective import StopReason
 from onepix_core.search.settings import Settings
@@ -29,7 +29,7 @@ class Edit(NamedTuple):
 
 class Result(BaseModel, frozen=True):
     format: Literal["onepix-run"] = "onepix-run"
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     model: str
     labels: Annotated[tuple[str, ...], Field(repr=False, min_length=2)]
     settings: Settings
@@ -43,6 +43,9 @@ class Result(BaseModel, frozen=True):
     after: Annotated[Logits, Field(repr=False)]
     """Logits from a plain float32 pass of the untouched model over `image`."""
     queries: NonNegativeInt
+    """All that were spent. Candidates are scored in batches, so a search ends some tries after its success."""
+    found_at: PositiveInt | None
+    """The try, from 1, that first met the goal; None without a success."""
     seconds: FiniteFloat
     stop_reason: StopReason
     frames: Annotated[tuple[Frame, ...], Field(repr=False, min_length=1, max_length=MAX_FRAMES)]
@@ -61,7 +64,12 @@ class Result(BaseModel, frozen=True):
 
     @property
     def success(self) -> bool:
-        return self.margin > 0 and not self.already_wrong
+        """Whether the goal was met: with a target, that very class."""
+        return self.outcome == "fooled"
+
+    @property
+    def outcome(self) -> Outcome:
+        return "already-wrong" if self.already_wrong else self.goal.outcome(self.after)
 
     @property
     def changed_pixels(self) -> int:
@@ -79,6 +87,16 @@ class Result(BaseModel, frozen=True):
             if ("version",) in failed and ("format",) not in failed:
                 raise OnepixError("This run was saved by a newer onepix; upgrade to open it.") from error
             raise OnepixError("This file is not a run saved by onepix, or it is damaged.") from error
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, stored: Any) -> Any:
+        """It counted tries to the end of a batch only, so the first frame with a success stands in for `found_at`."""
+        if not isinstance(stored, dict) or stored.get("version") != 1:
+            return stored
+        run = cls.model_validate(stored | {"version": 2, "found_at": None})
+        found_at = next((frame.queries for frame in run.frames if frame.best > 0), run.queries)
+        return dict(run) | {"found_at": found_at if run.success else None}
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

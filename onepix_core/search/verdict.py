@@ -1,22 +1,16 @@
 """A result in plain words, the same on pages and on the command line."""
 
 import math
-from typing import Literal
 
 from onepix_core.arrays import Floats
 from onepix_core.search.goal import confidences
 from onepix_core.search.result import Result
 from onepix_core.wording import count, percent
 
-Outcome = Literal["fooled", "held", "already-wrong"]
 UNSURE_BELOW = 0.6
 NEARLY_TIED_WITHIN = 0.25
 NOT_SAFE = "That does not make the model safe: this search found nothing, and another might."
 ATTACKER_NOTE = "The attacker here sets exact pixels after resizing, which a real attacker often cannot do."
-
-
-def outcome(result: Result) -> Outcome:
-    return "already-wrong" if result.already_wrong else "fooled" if result.success else "held"
 
 
 def verdict(result: Result) -> str:
@@ -31,36 +25,47 @@ def verdict(result: Result) -> str:
             f"Already wrong: the model says {named(result.after, answer)}, not {result.labels[true_class]}, "
             "with no pixel changed, so there is nothing to attack."
         )
-    effort = f"{count(result.queries, 'try', 'tries')} and {_seconds(result.seconds)}"
+    tries = result.found_at if result.found_at and not result.settings.fewest else result.queries
+    effort = f"{count(tries, 'try', 'tries')} and {_seconds(result.seconds)}"
     if result.settings.optimizer.white_box:
         effort += " (white-box)"
+    target = result.goal.target
+    area = result.original.shape[0] * result.original.shape[1]
+    turned = f"{count(result.changed_pixels, 'pixel')} of {area:,} turned {named(result.before, true_class)} into"
     if result.success:
-        area = result.original.shape[0] * result.original.shape[1]
         return (
-            f"Fooled: {count(result.changed_pixels, 'pixel')} of {area:,} turned "
-            f"{named(result.before, true_class)} into {named(result.after, answer)}, after {effort}."
+            f"Fooled: {turned} {'' if target is None else 'the target, '}{named(result.after, answer)}, after {effort}."
         )
-    cut_short = {"time": ", when time ran out", "stopped": ", when it was stopped"}.get(result.stop_reason, "")
-    if answer == result.goal.alarm:
-        return f"Not fooled within {effort}{cut_short}. The censor flagged the closest attempt."
+    effort += {"time": ", when time ran out", "stopped": ", when it was stopped"}.get(result.stop_reason, "")
     rival = named(result.after, result.goal.contenders(result.after)[0])
-    if result.goal.target is not None:
+    if result.outcome == "missed-target":
         return (
-            f"Not fooled within {effort}{cut_short}. The closest attempt left the target, {rival}, "
-            f"behind {named(result.after, answer)}."
+            f"Fooled, but the target was missed: {turned} {named(result.after, answer)}, "
+            f"and not into {rival}, within {effort}."
         )
+    held = f"Not fooled{'' if target is None else f' into {result.labels[target]}'} within {effort}."
+    if answer == result.goal.alarm:
+        return f"{held} The censor flagged the closest attempt."
+    if target is not None:
+        return f"{held} The closest attempt left the target, {rival}, behind {named(result.after, answer)}."
     name = result.labels[true_class]
     was, now = (percent(confidences(logits)[true_class]) for logits in (result.before, result.after))
     change = f"left {name} at {now}" if was == now else f"took {name} ({was}) to {now}"
-    return f"Not fooled within {effort}{cut_short}. The closest attempt {change}, with {rival} next."
+    return f"{held} The closest attempt {change}, with {rival} next."
 
 
 def caveat(result: Result) -> str:
     """What a reader should know before making much of the verdict; empty if nothing."""
     if result.already_wrong:
         return ""
+    if result.outcome == "missed-target":
+        return "The answer is wrong all the same. More pixels or more tries might reach the target."
     if not result.success:
-        return NOT_SAFE
+        return (
+            NOT_SAFE
+            if result.goal.target is None
+            else "That does not make the model safe: another wrong answer may be far easier."
+        )
     second, first = sorted(confidences(result.before))[-2:]
     if first - second < NEARLY_TIED_WITHIN:
         return f"A cheap win: the clean answer was nearly tied, {percent(first)} against {percent(second)}."

@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 
 from onepix_core.checked_settings import CheckedSettings
 from onepix_core.images.fitting import Fit
-from onepix_core.search.settings import Budget, NamedOptimizer, Seed
+from onepix_core.optimizers.stored import StoredOptimizer
+from onepix_core.search.settings import Budget, Seed
 from onepix_core.search.space import EditSetting
 
 
@@ -32,7 +33,7 @@ class Cell(NamedTuple):
 class Plan(CheckedSettings):
     models: Annotated[tuple[ModelInfo, ...], Field(min_length=1)]
     edits: Annotated[tuple[EditSetting, ...], Field(min_length=1)]
-    optimizers: Annotated[dict[str, NamedOptimizer], Field(min_length=1)]
+    optimizers: Annotated[dict[str, StoredOptimizer], Field(min_length=1)]
     """By the name shown, so that one optimizer can take part with two settings."""
     budget: Budget
     seeds: Annotated[tuple[Seed, ...], Field(min_length=1)] = (0,)
@@ -48,5 +49,5 @@ class Plan(CheckedSettings):
 
     def difference(self, other: "Plan") -> str | None:
         """The name of the first setting that differs."""
-        ours, theirs = self.model_dump(), other.model_dump()
+        ours, theirs = self.model_dump(mode="json"), other.model_dump(mode="json")
         return next((name for name in ours if ours[name] != theirs[name]), None)

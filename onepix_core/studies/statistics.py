@@ -59,7 +59,7 @@ def rates_by_class(study: Study, rows: list[Row]) -> list[tuple[str, Rate]]:
 def success_curve(rows: Sequence[Row], cost: Cost) -> list[tuple[float, Rate]]:
     """The rate that each limit on one attack's queries or seconds would have given."""
     images = len({row.image for row in rows})
-    costs = [getattr(row, cost) for row in rows]
+    costs = [row.tries if cost == "queries" else row.seconds for row in rows]
     wins = sorted(spent for spent, row in zip(costs, rows, strict=True) if row.success)
     steps = {min(costs): 0} | {spent: hits for hits, spent in enumerate(wins, 1)} | {max(costs): len(wins)}
     return [(spent, Rate(hits * images / len(rows), images)) for spent, hits in steps.items()]

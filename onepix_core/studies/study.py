@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from onepix_core.errors import OnepixError
 from onepix_core.images.collection import Skipped
+from onepix_core.optimizers.hotspot import UNDISGUISED, Hotspot
 from onepix_core.rates import Rate
 from onepix_core.search.result import Edit
 from onepix_core.search.space import EditSetting
@@ -50,6 +51,10 @@ class Row(BaseModel, frozen=True):
     seed: int
     success: bool
     queries: int
+    found_at: int | None = None
+    """The try that first met the goal. None without a success, and in version 1."""
+    adapted: dict[str, int] = {}
+    """The optimizer's settings that were chosen for the model's defence, where they change the attack."""
     seconds: float
     margin: float
     """The logarithm of the final fitness."""
@@ -63,16 +68,37 @@ class Row(BaseModel, frozen=True):
         return Cell(self.image, self.model, self.optimizer, self.pixels, self.size, self.seed)
 
     @property
+    def tries(self) -> int:
+        """Those that the success took, or else all that were spent."""
+        return self.found_at or self.queries
+
+    @property
     def setting(self) -> EditSetting:
         return EditSetting(self.pixels, self.size)
 
 
 class Header(BaseModel, frozen=True):
     format: Literal["onepix-study"] = "onepix-study"
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     plan: Plan
     clean: list[Clean]
     skipped: list[Skipped]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, stored: Any) -> Any:
+        """Outside the labs, it wrote hotspot's open `reach` and `run` as if they had been set to no disguise."""
+        if not isinstance(stored, dict) or stored.get("version") != 1:
+            return stored
+        plan = Plan.model_validate(stored.get("plan"))
+        left_open = {
+            name: each.model_copy(update=dict.fromkeys(UNDISGUISED))
+            for name, each in plan.optimizers.items()
+            if isinstance(each, Hotspot) and UNDISGUISED.items() <= each.model_dump().items()
+        }
+        if plan.reality_checks or plan.shared_images_only:
+            plan = plan.model_copy(update={"optimizers": plan.optimizers | left_open})
+        return stored | {"version": 2, "plan": plan}
 
 
 @dataclass

@@ -25,11 +25,12 @@ def attacks_csv(study: Study) -> str:
         outcome = [row.success, row.queries, clean.label, clean.confidence, row.answer, row.confidence]
         edits = "; ".join(" ".join(map(str, edit)) for edit in row.edits)
         checks = [*row.checks.model_dump().values(), attacked_file(row.cell)] if row.checks else []
-        return [*row.cell, *outcome, clean.lead, row.margin, edits, *checks]
+        adapted = "; ".join(f"{name}={value}" for name, value in row.adapted.items())
+        return [*row.cell, *outcome, clean.lead, row.margin, edits, *checks, row.found_at, adapted]
 
     outcome = ["success", "queries", "label", "clean_confidence", "answer", "confidence", "clean_margin", "log_fitness"]
     checks = [*Checks.model_fields, "attacked_image"] if study.plan.reality_checks else []
-    return _csv([*Cell._fields, *outcome, "edits", *checks], map(cells, study.in_order()))
+    return _csv([*Cell._fields, *outcome, "edits", *checks, "found_at", "adapted"], map(cells, study.in_order()))
 
 
 def images_csv(study: Study) -> str:

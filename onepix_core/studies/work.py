@@ -81,10 +81,13 @@ class Worker:
         )
         if result.stop_reason == "stopped":
             return None
+        unadapted = dict(self.plan.optimizers[cell.optimizer].against(None, cell.pixels, cell.size))
         row = Row(
             **cell._asdict(),
             success=result.success,
             queries=result.queries,
+            found_at=result.found_at,
+            adapted={name: value for name, value in result.settings.optimizer if unadapted[name] != value},
             seconds=round(result.seconds, DIGITS),
             margin=round(result.margin, DIGITS),
             answer=model.labels[result.after.argmax()],

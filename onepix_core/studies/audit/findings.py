@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 
+from onepix_core.defences.censor import FLAGGED
 from onepix_core.rates import Rate
 from onepix_core.search.space import EditSetting
 from onepix_core.search.verdict import NOT_SAFE, UNSURE_BELOW
@@ -40,23 +41,37 @@ class Finding:
     def sentence(self) -> str:
         plan = self.study.plan
         goal = "give a wrong answer" if plan.target is None else f"answer “{self._target}”"
-        view = "its gradients (white-box)" if plan.optimizers[self.optimizer].white_box else "only its scores"
         return (
             f"Changing at most {self.setting} made {self.model} {goal} on {self.fooled.counted} images "
             f"({self.fooled.percent}; 95% interval {self.fooled.span}), "
-            f"within {count(plan.budget, 'try', 'tries')} an image by {self.optimizer}, which sees {view}."
+            f"within {count(plan.budget, 'try', 'tries')} an image by {self.optimizer}, which sees {self._view}."
         )
 
     @property
     def effort(self) -> str:
+        missed = f"On {count(self.missed, 'image')} the model was fooled, but the target was missed." * bool(
+            self.missed
+        )
         if not self.successes:
-            return NOT_SAFE
-        tries = count(round(median(row.queries for row in self.successes)), "try", "tries")
+            return missed or NOT_SAFE
+        tries = count(round(median(row.tries for row in self.successes)), "try", "tries")
         cheap = sum(self.study.clean[row.image, row.model].confidence < UNSURE_BELOW for row in self.successes)
         return (
             f"Half of the successes took {tries} or fewer. Cheap wins, where the model was less than "
-            f"{UNSURE_BELOW:.0%} sure to begin with: {cheap:,} of {len(self.successes):,}."
-        )
+            f"{UNSURE_BELOW:.0%} sure to begin with: {cheap:,} of {len(self.successes):,}. {missed}"
+        ).rstrip()
+
+    @property
+    def missed(self) -> int:
+        """The images on which no attack reached the target, but one ended on another wrong class."""
+        wrong = (row for row in self.rows if row.answer != self.study.clean[row.image, row.model].label)
+        images = {row.image for row in wrong if not (self._censored and row.answer == FLAGGED)}
+        return 0 if self.study.plan.target is None else len(images - {row.image for row in self.successes})
+
+    @property
+    def adapted(self) -> str:
+        """The settings that the optimizer chose for the defence; empty if none."""
+        return ", ".join(f"{name} {value}" for name, value in self.rows[-1].adapted.items())
 
     @property
     def by_chance(self) -> Rate:
@@ -102,6 +117,18 @@ class Finding:
             "rate": self.fooled.share,
             "interval": self.fooled.interval,
         }
+
+    @property
+    def _censored(self) -> bool:
+        return self.model.endswith("+censor")
+
+    @property
+    def _view(self) -> str:
+        if self.study.plan.optimizers[self.optimizer].white_box:
+            return "its gradients (white-box)"
+        if self._censored:
+            return "its scores and the censor’s threshold"
+        return "its scores and knows its defence" if self.adapted else "only its scores"
 
     @property
     def _target(self) -> object:

@@ -42,7 +42,7 @@ class Duel:
     def verdict(self) -> tuple[str, str]:
         """The finding, and what to make of it."""
         plain, defended = self.plain, self.defended
-        tries = count(defended.queries, "try", "tries")
+        tries = count(defended.found_at or defended.queries, "try", "tries")
         if plain.already_wrong:
             return "The plain model gets this image wrong untouched; pick another.", ""
         if defended.already_wrong:

@@ -21,7 +21,7 @@ class Trial(NamedTuple):
 
 
 def for_variants(budget: int) -> list[Trial]:
-    return [Trial(HOTSPOT, _hotspot(), edits, budget) for edits in (PIXEL, SQUARES)]
+    return [Trial(HOTSPOT, _hotspot(run=1), edits, budget) for edits in (PIXEL, SQUARES)]
 
 
 def for_defences(budget: int, reach: int) -> list[Trial]:

@@ -12,7 +12,6 @@ from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.table import OPTIMIZERS
 from onepix_core.palette import NEUTRAL, SERIES
 from onepix_core.search.history import Frame, still_frame
-from onepix_core.search.verdict import outcome
 from onepix_core.studies.lab.duel import Duel
 from onepix_core.studies.names import model_title
 from onepix_core.studies.race import Lane, Race
@@ -112,7 +111,7 @@ def _describe(defended_still: Frame, heat: Heat, over: bool) -> dict[str, Any]:
     if over and plain.result and defended.result:
         duel = Duel.of(plain.result, defended.result, model)
         text, note = duel.verdict
-        verdict = {"outcome": outcome(defended.result), "text": text, "note": note}
+        verdict = {"outcome": defended.result.outcome, "text": text, "note": note}
         replay["frames"].append(replay["frames"][0] | {"queries": plain.result.queries, "edits": plain.result.edits})
         replay["outcome"] = {"kind": "fooled" if duel.replay_fools else "held", "text": duel.replay_in_words}
     return {

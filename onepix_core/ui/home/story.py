@@ -77,7 +77,7 @@ def steps_html() -> str:
         (
             "How the search found it",
             f"It tried a dot, read the answer, and tried more near the best. "
-            f"That took {count(run.queries, 'try', 'tries')}: watch it here.",
+            f"That took {count(run.found_at or run.queries, 'try', 'tries')}: watch it here.",
             tried,
             [],
         ),

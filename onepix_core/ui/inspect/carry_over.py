@@ -15,7 +15,12 @@ from onepix_core.models.registry import MODELS
 from onepix_core.ui.parts.model_picker import show_problem, wait_for_model
 from onepix_core.ui.parts.runs import Run
 
-OUTCOMES = {"fooled": "✗ Fooled", "held": "✓ Not fooled", "already-wrong": "? Wrong even when clean"}
+OUTCOMES = {
+    "fooled": "✗ Fooled",
+    "missed-target": "✗ Fooled, target missed",
+    "held": "✓ Not fooled",
+    "already-wrong": "? Wrong even when clean",
+}
 
 
 def show(run: Run, model: Classifier) -> None:
@@ -26,7 +31,7 @@ def show(run: Run, model: Classifier) -> None:
     targeted = run.result.goal.target is not None
     works = "gets its target answer" if targeted else "fools the model"
     st.header(f"The attacked image {works} after {fooled} of {len(fair)} everyday changes", anchor=False)
-    st.html(f'<div class="cards">{"".join(_card(trial, run, with_image=True) for trial in trials)}</div>')
+    st.html(f'<div class="cards">{"".join(_card(trial, with_image=True) for trial in trials)}</div>')
     _show_other_models(run, model)
 
 
@@ -49,7 +54,7 @@ def _show_other_models(run: Run, model: Classifier) -> None:
     slot, cards = st.empty(), ""
     for name in names:
         try:
-            cards += _card(run.view(("on", name), partial(_try_on, name, run)), run, with_image=False)
+            cards += _card(run.view(("on", name), partial(_try_on, name, run)), with_image=False)
         except OnepixError as error:
             show_problem(error, name)
         slot.html(f'<div class="cards">{cards}</div>')
@@ -68,11 +73,9 @@ def _try_on(name: str, run: Run) -> Trial:
     return on_another_model(wait_for_model(name), run.result, MODELS[name].title)
 
 
-def _card(trial: Trial, run: Run, *, with_image: bool) -> str:
-    missed = trial.outcome == "held" and run.result.goal.target is not None
-    outcome = "Target missed" if missed else OUTCOMES[trial.outcome]
+def _card(trial: Trial, *, with_image: bool) -> str:
     image = f'<img src="{png_uri(trial.image)}" alt="The attacked image: {trial.title}">' if with_image else ""
     return (
-        f'<div class="card {trial.outcome}">{trial.title}{image}<b>{outcome}</b>'
+        f'<div class="card {trial.outcome}">{trial.title}{image}<b>{OUTCOMES[trial.outcome]}</b>'
         f"<small>Attacked: {escape(trial.attacked_answer)}<br>Clean: {escape(trial.clean_answer)}</small></div>"
     )

@@ -50,13 +50,15 @@ def answer_view(run: Run, goal: Goal, logits: Floats, edits: int) -> dict[str, A
     """The words and bars for a hand-made attack."""
     labels, answer = run.scene.labels, int(logits.argmax())
     says = f"{labels[answer]} ({percent(confidences(logits)[answer])})"
-    fooled = bool(goal.margins(logits) > 0)
-    headline = f"The model says {says}."
-    if edits:
-        headline = f"Fooled: the model now says {says}." if fooled else f"Not fooled: the model says {says}."
+    outcome, target = goal.outcome(logits), None if goal.target is None else labels[goal.target]
+    headlines = {
+        "fooled": f"Fooled: the model now says {'' if target is None else 'the target, '}{says}.",
+        "missed-target": f"Fooled, but the target was missed: the model now says {says}, and not {target}.",
+        "held": f"Not fooled: the model says {says}{'' if target is None else f', and the target is {target}'}.",
+    }
     return {
-        "headline": headline,
-        "outcome": ("fooled" if fooled else "held") if edits else None,
+        "headline": headlines[outcome] if edits else f"The model says {says}.",
+        "outcome": outcome if edits else None,
         "bars": bar_rows(run.scene, bars(goal, logits), changed=edits > 0),
     }
 
@@ -136,7 +138,9 @@ def _duel(result: Result, model: Classifier, painting: Painting, name: str, adva
 
     def reached(logits: Floats) -> str:
         if goal.margins(logits) > 0:
-            return "fooled it"
+            return "fooled it" if goal.target is None else f"reached {result.labels[goal.target]}"
+        if goal.outcome(logits) == "missed-target":
+            return f"fooled it into {result.labels[logits.argmax()]}, but missed the target"
         watched = goal.true_class if goal.target is None else goal.target
         return f"left {result.labels[watched]} at {percent(confidences(logits)[watched])}"
 
@@ -151,5 +155,5 @@ def _duel(result: Result, model: Classifier, painting: Painting, name: str, adva
     )
     if not level.success and tries < RIVAL_BUDGET:
         longer = rival(RIVAL_BUDGET)
-        text += f" Given {longer.queries:,} tries, it {reached(longer.after)}."
+        text += f" Given {longer.found_at or longer.queries:,} tries, it {reached(longer.after)}."
     return text

@@ -95,6 +95,9 @@ def _pick_optimizer_settings(name: str) -> Optimizer:
         common = {"key": key, "help": rule["description"], **KEPT}
         if "enum" in rule:
             values[field] = column.selectbox(label, rule["enum"], **common)
+        elif "anyOf" in rule:
+            low, high = (rule["anyOf"][0][end] for end in ("minimum", "maximum"))
+            values[field] = column.number_input(label, low, high, None, placeholder="As the model needs", **common)
         elif rule["type"] == "integer":
             values[field] = column.number_input(label, rule["minimum"], rule["maximum"], **common)
         else:

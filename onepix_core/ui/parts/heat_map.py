@@ -83,7 +83,7 @@ def _show_attack(study: Study, row: Row) -> None:
     fit: Fit = next(model.fit for model in study.plan.models if model.name == row.model)
     original = fit(load_image(sample.path))
     attacked = with_edits(original, row.edits, row.size)
-    tries = count(row.queries, "try", "tries")
+    tries = count(row.tries, "try", "tries")
     outcome = f"Fooled after {tries}" if row.success else f"Not fooled within {tries}"
     st.markdown(
         f"**{as_text(f'{outcome}: {model_title(row.model)}, {row.setting}, {optimizer_title(row.optimizer)}')}**"

@@ -8,7 +8,6 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from onepix_core.search.history import Frame
-from onepix_core.search.verdict import outcome
 from onepix_core.studies.race import Lane, Race
 from onepix_core.ui.parts.choice import Choice
 from onepix_core.ui.parts.components import web_component
@@ -96,9 +95,10 @@ def lane_view(lane: Lane, still: Frame, labels: tuple[str, ...], **look: Any) ->
     frames, ending = lane.frames or (still,), None
     if result := lane.result:
         words = "✗ Fooled after" if result.success else "Not fooled within"
-        text = f"{words} {count(result.queries, 'try', 'tries')}: {answer(frames[-1])}"
+        text = f"{words} {count(result.found_at or result.queries, 'try', 'tries')}: {answer(frames[-1])}"
         ending = {
-            "kind": outcome(result),
+            "kind": result.outcome,
+            "at": result.found_at or result.queries,
             "text": f"Already wrong: {answer(frames[-1])}" if result.already_wrong else text,
         }
     drawn = [frame.model_dump(mode="json", exclude={"bars"}) | {"answer": answer(frame)} for frame in frames]

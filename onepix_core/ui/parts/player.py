@@ -11,7 +11,7 @@ from onepix_core.search.goal import Goal, confidences
 from onepix_core.search.history import Frame, still_frame
 from onepix_core.search.result import Result
 from onepix_core.search.stronger import stronger
-from onepix_core.search.verdict import caveat, outcome, verdict
+from onepix_core.search.verdict import caveat, verdict
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.work.jobs import QUEUE
 from onepix_core.wording import count, percent
@@ -73,7 +73,7 @@ def finished(key: str, scene: Scene, result: Result, note: str = "", *, offer: b
     replay_note = "Slowed down so that you can watch; the clock shows the real time."
     return _payload(key, "finished", scene, result.frames, "Searching…", replay_note) | {
         "verdict": {
-            "outcome": outcome(result),
+            "outcome": result.outcome,
             "text": verdict(result),
             "note": f"{caveat(result)} {note}".strip(),
             "offer": edits and f"Try {edits}",

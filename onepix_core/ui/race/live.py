@@ -6,7 +6,7 @@ import streamlit as st
 
 from onepix_core.search.history import still_frame
 from onepix_core.search.result import Result
-from onepix_core.search.verdict import outcome, verdict
+from onepix_core.search.verdict import verdict
 from onepix_core.studies.names import contestants, optimizer_look, optimizer_title
 from onepix_core.studies.race import Lane, Race
 from onepix_core.ui.parts.attack_settings import pick_edits_and_budget, pick_seed
@@ -62,15 +62,15 @@ def _describe(heat: Heat, over: bool) -> dict[str, Any]:
 
 
 def _verdict(results: dict[str, Result]) -> dict[str, str]:
-    best = min(results.values(), key=lambda result: (0, result.queries) if result.success else (1, -result.margin))
+    best = min(results.values(), key=lambda result: (0, result.found_at) if result.found_at else (1, -result.margin))
     if best.already_wrong:
-        return {"outcome": outcome(best), "text": verdict(best), "note": ""}
-    if best.success:
-        winners = [name for name, result in results.items() if result.success and result.queries == best.queries]
+        return {"outcome": best.outcome, "text": verdict(best), "note": ""}
+    if best.found_at:
+        winners = [name for name, result in results.items() if result.found_at == best.found_at]
         names = " and ".join(map(optimizer_title, winners))
-        text = f"{names} fooled it first, after {count(best.queries, 'try', 'tries')}."
+        text = f"{names} fooled it first, after {count(best.found_at, 'try', 'tries')}."
     else:
         closest = next(name for name, result in results.items() if result is best)
         text = f"None of them fooled it. {optimizer_title(closest)} came closest."
     note = "One image and one seed prove little, and the opening one was picked for Hotspot. The rates below count."
-    return {"outcome": outcome(best), "text": text, "note": note}
+    return {"outcome": best.outcome, "text": text, "note": note}

@@ -24,7 +24,7 @@ class Race extends Playback {
     const { lanes, size, ticks } = this.data;
     const curves = lanes.map(({ frames, colour, dashed, outcome, uncharted }, index) => {
       const [moment, stage] = [momentOf(frames, queries), this.stages[index]];
-      const over = Boolean(outcome) && queries >= frames.at(-1).queries;
+      const over = Boolean(outcome) && queries >= (outcome.at ?? frames.at(-1).queries);
       stage.paint(this.image, moment.frame.edits, size);
       stage.draw(moment, over);
       const caption = stage.canvas.nextSibling;

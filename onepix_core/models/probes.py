@@ -1,0 +1,40 @@
+"""Try a user's model on a few varied pictures, for faults that would otherwise give a wrong verdict silently."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from onepix_core.arrays import Floats, Pixels
+from onepix_core.errors import OnepixError
+from onepix_core.images.fitting import Fit
+from onepix_core.images.gallery import photographs
+from onepix_core.images.reading import load_image
+
+PHOTOS = ("frying_pan", "macaw")
+NOISE_LEVELS = ((0, 64), (0, 256), (192, 256))
+
+
+def probe_images(size: tuple[int, int]) -> Pixels:
+    """(5, h, w, 3): two photographs, then dark, loud and bright noise."""
+    rng = np.random.default_rng(0)
+    photos = [Fit(size)(load_image(photographs()[name].path)) for name in PHOTOS]
+    return np.stack([*photos, *(rng.integers(*levels, (*size, 3), np.uint8) for levels in NOISE_LEVELS)])
+
+
+def refuse_unsteady(name: str, logits: Callable[[Pixels], Floats], probes: Pixels, first_answers: Floats) -> None:
+    """A search compares scores of different tries, so each image must always get the same ones."""
+    if not _same(logits(probes), first_answers):
+        raise OnepixError(
+            f"{name} answers differently each time it sees the same image, so no search can be trusted; "
+            "switch off its dropout, noise or random augmentation."
+        )
+    if not _same(logits(probes[-1:]), first_answers[-1:]):
+        raise OnepixError(
+            f"The answer of {name} depends on the rest of the batch, so no search can be trusted; "
+            "put it in evaluation mode, or wrap it in a function that scores one image at a time."
+        )
+
+
+def _same(ours: Floats, theirs: Floats) -> bool:
+    """Up to what half precision can move a logit by."""
+    return np.allclose(ours, theirs, atol=5e-3, rtol=1e-3)
