@@ -191,25 +191,27 @@ def test_an_edit_that_changes_nothing_scores_as_the_clean_image():
     assert np.allclose(logits, reference(module, grey(16, 16), candidates, 1), atol=1e-5)
 
 
-def _steadied(model):
-    """Random weights under a tight BatchNorm blow rounding errors up, which set-up would take for a wrong fast path."""
+def _steadied(model, images):
+    """Random weights blow rounding errors up, or let edits fade. Here edits move a logit by 100 times the tolerance."""
     module = copy.deepcopy(model.network.body)
     for layer in module.modules():
         if isinstance(layer, nn.BatchNorm2d):
             layer.running_var *= 1.15
-    return classifier(module, model.input_size, model.labels)
+    scale = 0.01 / np.ptp(classifier(module, model.input_size, model.labels).logits(images), axis=0).max()
+    return classifier(Lambda(lambda x, body: scale * body(x), module), model.input_size, model.labels)
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_every_architecture_is_scored_exactly(name):
-    model, rng = _steadied(random_model(name)), np.random.default_rng(0)
+def test_every_architecture_is_scored_exactly_and_fast(name):
+    model, rng = random_model(name), np.random.default_rng(0)
     side = model.input_size[0]
     image = model.fit(load_image(photographs()["koala"].path))
     candidates = Space(side - 1, side - 1, 2, 2).random(3, rng)
-    expected = model.logits(np.stack([paint_by_hand(image, edits, 2) for edits in candidates]))
+    images = np.stack([paint_by_hand(image, edits, 2) for edits in candidates])
+    model = _steadied(model, images)
+    expected = model.logits(images)
     score = Scorer(model, image, 2, 1000, "cpu")
     assert np.abs(np.concatenate(list(score(candidates))) - expected).max() < 1e-4
-    assert np.ptp(expected, axis=0).max() > 1e-3  # or any fast path would pass
     assert score.is_fast
     assert program_for(model).windowed
 
