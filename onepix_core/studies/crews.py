@@ -83,7 +83,6 @@ def on_local_cores(worker: Worker, images: int, cores: int | None = None) -> Ite
 def on_a_cluster(worker: Worker, address: str) -> Iterator[Crew]:
     try:
         from distributed import Client, KilledWorker
-        from distributed.client import ClosedClientError
         from distributed.comm.core import CommClosedError
     except ImportError:
         raise OnepixError('--scheduler needs Dask; in the checkout, run: pip install ".[dask]"') from None
@@ -95,18 +94,20 @@ def on_a_cluster(worker: Worker, address: str) -> Iterator[Crew]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise OnepixError(f"No Dask scheduler answers at '{address}'.") from error
-    try:
-        with client:
+    with client:
+        try:
             # A task and not scattered data, so that Dask can make it again when a worker is lost.
             shared = client.submit(_unpack_on_a_cluster, packed, pure=False)
             slot = partial(client.get_executor(pure=False).submit, _run, shared)
             if not (threads := sum(client.nthreads().values())):
                 logging.getLogger(__name__).warning("The cluster has no workers yet; waiting for one.")
             yield _Slots([slot] * max(CLUSTER_JOBS, 2 * threads)).run
-    except (CancelledError, ClosedClientError, CommClosedError) as error:
-        raise OnepixError(f"The cluster at '{address}' closed; repeat the command to go on.") from error
-    except KilledWorker as error:
-        raise OnepixError("A job lost one worker of the cluster after another; repeat the command to go on.") from error
+        except KilledWorker as error:
+            raise OnepixError("One worker of the cluster after another died; repeat the command to go on.") from error
+        except Exception as error:  # a client that has lost its scheduler can raise a bare Exception
+            if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+                raise
+            raise OnepixError(f"The cluster at '{address}' closed; repeat the command to go on.") from error
 
 
 class _Slots:
