@@ -4,7 +4,8 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+import tifffile
+from PIL import Image, ImageCms, PngImagePlugin
 from torchvision import transforms
 
 from onepix_core import OnepixError, load_image
@@ -143,3 +144,77 @@ def test_every_bundled_picture_is_credited_and_loads():
     samples = photographs() | cifar_sample()
     assert len(photographs()) == len(list(photographs()["koala"].path.parent.glob("*.jpg")))
     assert all(sample.credit and load_image(sample.path).ndim == 3 for sample in samples.values())
+
+
+def exif_with(*tags):
+    entries = b"".join(struct.pack("<HHI4s", *tag) for tag in ((0x0112, 3, 1, b"\x06"), *tags))
+    return b"Exif\0\0II*\0" + struct.pack("<IH", 8, 1 + len(tags)) + entries + bytes(4)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize(
+    "tags",
+    [[(0x0128, 7, 1, b"\x02")], [(0x011A, 2, 3, b"72")], [(0x011A, 2, 2, b"7"), (0x0128, 3, 1, b"\x02")]],
+)
+def test_a_mistyped_tag_does_not_stop_the_turn(kind, tags):
+    assert_looks_upright(load_image(saved(Image.fromarray(np.rot90(UPRIGHT)), kind, exif=exif_with(*tags), quality=95)))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize("garbage", [b"garbage!" * 9, b"II*\0", b"MM\0*\xff\xff\xff\xff"])
+def test_garbage_exif_is_ignored(kind, garbage):
+    assert_looks_upright(load_image(saved(Image.fromarray(UPRIGHT), kind, exif=b"Exif\0\0" + garbage, quality=95)))
+
+
+def test_an_avif_with_garbage_exif_is_still_turned():
+    whole = saved(Image.fromarray(np.rot90(UPRIGHT)), "AVIF", exif=exif_with((0x0128, 3, 1, b"\x02")), quality=95)
+    assert_looks_upright(load_image(whole.replace(b"II*\0", b"junk").replace(b"MM\0*", b"junk")))
+
+
+def test_a_large_xmp_block_is_no_damage():
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", "<rdf:li>ancestor</rdf:li>" * 200_000, zip=True)
+    assert_looks_upright(load_image(saved(Image.fromarray(UPRIGHT), "PNG", pnginfo=text)), tolerance=0)
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
+def test_a_jpeg_may_lack_its_end_marker_but_no_part_of_the_picture(options):
+    whole = saved(Image.fromarray(load_image(photographs()["koala"].path)).resize((64, 48)), "JPEG", **options)
+    assert np.array_equal(load_image(whole[:-2]), load_image(whole))
+    for length in range(len(whole) - 200, len(whole) - 20):
+        with pytest.raises(OnepixError, match="damaged"):
+            load_image(whole[:length])
+
+
+GREYS = np.array([[0, 64, 128, 255]])
+
+
+@pytest.mark.parametrize(
+    ("values", "photometric"),
+    [
+        (((255 - GREYS) * 257).astype("<u2"), "miniswhite"),
+        (((255 - GREYS) * 257).astype(">u2"), "miniswhite"),
+        ((1 - GREYS / 255).astype("f4"), "miniswhite"),
+        *(((GREYS * step).astype("f4"), "minisblack") for step in (1 / 255, 1, 257, 12.5)),
+        ((GREYS / 127.5 - 1).astype("f4"), "minisblack"),
+        *(((GREYS * step).astype("i4"), "minisblack") for step in (1, 257, 8_421_504)),
+        ((GREYS * 16_843_009).astype("u4"), "minisblack"),
+        ((GREYS * 257 - 32768).astype("i2"), "minisblack"),
+    ],
+)
+def test_deep_tiffs_keep_their_greys(values, photometric, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", values, photometric=photometric)
+    assert load_image(tmp_path / "a.tif")[..., 0].tolist() == GREYS.tolist()
+
+
+def test_display_p3_named_by_an_nclx_tag_is_converted_and_hdr_is_refused(tmp_path):
+    import pillow_heif
+
+    red = Image.new("RGB", (64, 64), (234, 51, 35))  # sRGB's pure red, in Display P3
+    pillow_heif.from_pillow(red).save(tmp_path / "a.heic", quality=95, color_primaries=12, transfer_characteristics=13)
+    avif = saved(red, "AVIF", quality=95).replace(b"colrnclx\0\x01", b"colrnclx\0\x0c")
+    for source in (tmp_path / "a.heic", avif):
+        assert load_image(source)[32, 32].tolist() == pytest.approx([255, 0, 0], abs=8)
+    pillow_heif.from_pillow(red).save(tmp_path / "a.heic", color_primaries=9, transfer_characteristics=16)
+    with pytest.raises(OnepixError, match="HDR"):
+        load_image(tmp_path / "a.heic")

@@ -1,10 +1,15 @@
+# ruff: noqa: RUF001
+from functools import partial
+
 import pytest
 
-from onepix_core import OnepixError
-from onepix_core.images.collection import find_images, label_from_folders
+from onepix_core import OnepixError, audit, load_model
+from onepix_core.images import label_table
+from onepix_core.images.collection import Collection, Subject, find_images
+from onepix_core.images.folder_labels import label_from_folders
 from onepix_core.images.label_table import label_from_table
-from onepix_core.models.class_names import class_for_label, imagenet_labels
-from tests.toys import constant, toy, write_images
+from onepix_core.models.class_names import class_for_label, imagenet_labels, is_class
+from tests.toys import constant, grey, toy, write_images
 
 TRUTH = {"1.png": "cat", "pets/Café.JPG": "dog", "x, y.png": "cat"}
 ROWS = '1.png,cat\npets/Café.JPG,dog\n"x, y.png",cat\n'
@@ -87,3 +92,123 @@ def test_the_class_folder_counts_wherever_it_is_on_the_path(tmp_path):
     found = label_from_folders(images, {"cat", "dog", "1"}.__contains__)
     assert [subject.label for subject in found.subjects] == [None, "dog", "cat", "unicorn"]
     assert list(dict(found.skipped)) == ["cat/dog/a.png"]
+
+
+KNOWN = partial(is_class, toy(constant, labels=["cat", "dog", "frog", "deer"]))
+
+
+@pytest.mark.parametrize(
+    ("table", "labels"),
+    [
+        ("image,fold,breed\na.png,1,pug\nb.png,0,manx\n", ["pug", "manx"]),
+        (",image,breed\n0,a.png,pug\n1,b.png,manx\n", ["pug", "manx"]),
+        ("image,prediction,breed\na.png,dog,pug\nb.png,cat,manx\n", ["pug", "manx"]),
+        ("image,camera,kind\na.png,1,dog\nb.png,0,cat\n", ["dog", "cat"]),
+        ("image,class_id,source\na.png,1,web\nb.png,0,own\n", ["1", "0"]),
+        ("image,camera,breed\na.png,1,pug\nb.png,0,manx\n", "which column"),
+        ("a.png,1,pug\nb.png,1,manx\n", "which column"),
+        ("image,fold\na.png,1\nb.png,0\n", "which column"),
+        ("a.png,Кот\nb.png,Пес\n", "save it as CSV UTF-8"),
+    ],
+)
+def test_a_column_is_not_the_labels_just_because_its_numbers_fit(table, labels, tmp_path):
+    images = find_images(write_images(tmp_path, {"a.png": b"", "b.png": b"", "t.csv": table.encode("cp1251")}))
+    if isinstance(labels, str):
+        with pytest.raises(OnepixError, match=labels):
+            label_from_table(images, tmp_path / "t.csv", KNOWN)
+    else:
+        assert [each.label for each in label_from_table(images, tmp_path / "t.csv", KNOWN).subjects] == labels
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"2024/03": None, "2024/11/02": None, "2023/1": None},
+        {"2024-03-01 Rome": None, "20240302": None},
+        {"DCIM/100APPLE": None, "DCIM/Screenshots": None},
+        {"100CANON": None, "101CANON": None},
+        {"holiday": None},
+        {"2024/0": "0", "2024/3": "3"},
+        {"2024/03/cat": "cat", "dog/2024/01": "dog", "DCIM/frog": "frog"},
+        {"cats": "cats"},
+        {"pug": "pug", "manx": "manx"},
+    ],
+)
+def test_dates_and_a_cameras_folders_are_no_labels(labels, tmp_path):
+    found = label_from_folders(find_images(write_images(tmp_path, {f"{name}/a.png": b"" for name in labels})), KNOWN)
+    assert {subject.name.removesuffix("/a.png"): subject.label for subject in found.subjects} == labels
+
+
+@pytest.mark.parametrize("names", [("1/a.png", "2/a.png", "3/a.png"), ("1/a.png", "1/b.png", "2/a.png")])
+def test_labels_that_count_from_one_are_refused_with_that_cause(names, tmp_path):
+    with pytest.raises(OnepixError, match="count from 1"):
+        audit(toy(constant), write_images(tmp_path / "in", dict.fromkeys(names, grey())), out=tmp_path / "o", workers=1)
+
+
+def test_a_link_does_not_hide_the_folder_that_it_points_to(tmp_path):
+    write_images(tmp_path, {"in/cat/a.png": b"", "elsewhere/b.png": b""})
+    for link, target in {"best": "cat", "dog": "../elsewhere", "cat/loop": ".."}.items():
+        (tmp_path / "in" / link).symlink_to(target)
+    assert [subject.name for subject in find_images(tmp_path / "in").subjects] == ["cat/a.png", "dog/b.png"]
+
+
+def test_repeated_base_names_take_work_in_step_with_their_number(tmp_path, monkeypatch):
+    calls, parts = [], label_table._parts
+    monkeypatch.setattr(label_table, "_parts", lambda name: calls.append(name) or parts(name))
+    images = Collection([Subject(f"{number}/a.png", tmp_path) for number in range(200)])
+    (tmp_path / "t.csv").write_text("".join(f"old/{number}/a.png,cat\n" for number in range(400)))
+    found = label_from_table(images, tmp_path / "t.csv", KNOWN)
+    assert (len(found.subjects), len(found.skipped)) == (200, 200)
+    assert len(calls) < 50 * 400
+
+
+def names_from(content, folder):
+    (folder / "names").write_bytes(content)
+    (folder / "f.py").write_text(
+        "from torch import nn\ndef make(): return nn.Sequential(nn.Flatten(), nn.Linear(48, 3))"
+    )
+    return load_model(f"{folder}/f.py:make", labels=folder / "names", input_size=4, mean=[0] * 3, std=[1] * 3).labels
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Кот\r\nПес\r\nred deer\r\n\r\n",
+        "Кот;Пес;red deer",
+        '"Кот", "Пес", "red deer"',
+        "'Кот',\n'Пес',\n'red deer',\n",
+        '[\n "\\u041aот",\n "Пес",\n "red deer"\n]',
+        "['Кот', 'Пес', 'red deer']",
+        '{"id2label": {"2": "red deer", "0": "Кот", "1": "Пес"}}',
+        "{'Пес': 1, 'Кот': 0, 'red deer': 2}",
+        "2,red deer\n0,Кот\n1,Пес\n",
+        'id;name\n1;"Кот"\n2;"Пес"\n3;"red deer"\n',
+        "My classes\n\nid,name\n0.0,Кот\n,\n1.0,Пес\n2.0,red deer\n",
+        '```json\n["Кот", "Пес", "red deer"]\n```',
+        "0 Кот\n1 Пес\n2 red deer\n",
+        "Пес\t1\nКот\t0\nred deer\t2\n",
+    ],
+)
+def test_class_names_as_people_keep_them(text, tmp_path):
+    assert names_from(text.encode("utf-8-sig"), tmp_path) == ("Кот", "Пес", "red deer")
+
+
+@pytest.mark.parametrize(
+    "names", [("20 km/h", "30 km/h", "50 km/h"), ("1 euro", "2 euro", "3 euro"), ("3", "1.5", "2")]
+)
+def test_a_number_that_is_part_of_a_name_stays(names, tmp_path):
+    assert names_from("\n".join(names).encode("utf-16"), tmp_path) == names
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,name,note\n0,a,x\n1,b,x\n2,c,x", "two columns"),
+        ("Кот\nПес\nЛось", "save it as UTF-8"),
+        ("0,a\n1,b\n4,deer", "skip or repeat"),
+        ('[{"a": 1}]', "one name a line"),
+    ],
+)
+def test_unclear_class_names_get_their_cause(text, message, tmp_path):
+    with pytest.raises(OnepixError, match=message):
+        names_from(text.encode("cp1251"), tmp_path)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 
 import typer
@@ -37,6 +38,8 @@ def default(context: typer.Context) -> None:
 
 def main() -> None:
     atexit.register(gc.freeze)  # or Python looks through all of PyTorch once more, for a third of a second
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a class's name may have letters that the console lacks
     try:
         commands(prog_name="onepix")
     except OnepixError as error:

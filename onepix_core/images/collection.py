@@ -1,12 +1,13 @@
 """The images of a study, as users keep them: a flat folder, a folder a class, or a table of labels."""
 
 import os
-from collections.abc import Callable
+from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from onepix_core.errors import OnepixError
+from onepix_core.images.own_output import written_by_onepix
 
 SUFFIXES = {
     ".avif",
@@ -46,8 +47,8 @@ class Collection:
     """Files that are not pictures by their name, and so are no one's loss."""
 
 
-def find_images(folder: Path, leave_out: str | None = None) -> Collection:
-    """Every picture under `folder`, but for those in a subfolder that holds a file called `leave_out`."""
+def find_images(folder: Path) -> Collection:
+    """Every picture under `folder`, but for those that an audit or a lab wrote, unless `folder` is their own."""
     if not folder.is_dir():
         raise OnepixError(f"'{folder}' is not a folder.")
     subjects, skipped, strays, visited = [], [], 0, set()
@@ -55,41 +56,26 @@ def find_images(folder: Path, leave_out: str | None = None) -> Collection:
     def note_unreadable(error: OSError) -> None:
         skipped.append(Skipped(_name(Path(error.filename), folder), f"The folder cannot be opened: {error.strerror}."))
 
-    for place, subfolders, files in os.walk(folder, onerror=note_unreadable, followlinks=True):
-        here = Path(place)
-        if here.resolve() in visited or (here != folder and leave_out in files):
-            subfolders.clear()
-            continue
-        visited.add(here.resolve())
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__MACOSX", "@eaDir")))
-        for file in (here / name for name in files):
-            if file.suffix.lower() in SUFFIXES and not file.name.startswith("."):
-                subjects.append(Subject(_name(file, folder), file))
-            else:
-                strays += 1
-        if len(subjects) > MAX_IMAGES:
-            raise OnepixError(f"'{folder}' holds more than {MAX_IMAGES:,} images; audit a sample of them.")
+    tops = deque([folder])  # links wait their turn, so that a folder is known by its real name
+    while tops:
+        for place, subfolders, files in os.walk(tops.popleft(), onerror=note_unreadable):
+            here = Path(place)
+            if (real := here.resolve()) in visited:
+                subfolders.clear()
+                continue
+            visited.add(real)
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__MACOSX", "@eaDir")))
+            tops += (here / name for name in subfolders if (here / name).is_symlink())
+            written = written_by_onepix(real, files)
+            for file in (here / name for name in files):
+                is_picture = file.suffix.lower() in SUFFIXES and not file.name.startswith(".")
+                if is_picture and (here == folder or file.name not in written):
+                    subjects.append(Subject(_name(file, folder), file))
+                elif file.name not in written:
+                    strays += 1
+            if len(subjects) > MAX_IMAGES:
+                raise OnepixError(f"'{folder}' holds more than {MAX_IMAGES:,} images; audit a sample of them.")
     return Collection(sorted(subjects), skipped, strays)
-
-
-def label_from_folders(images: Collection, is_class: Callable[[str], bool]) -> Collection:
-    """The label is the folder on an image's path that names a class, as in `train/dog/2019/a.jpg`.
-
-    Numbered folders count as classes only if no folder names one, since they may be batches.
-    """
-    folders = {subject.name: subject.name.split("/")[:-1] for subject in images.subjects}
-    classes = set(filter(is_class, {name for path in folders.values() for name in path}))
-    classes = {name for name in classes if not name.isdecimal()} or classes
-    subjects, skipped = [], list(images.skipped)
-    for subject in images.subjects:
-        path = folders[subject.name]
-        labels = list(dict.fromkeys(name.casefold() for name in path if name in classes))
-        if len(labels) > 1:
-            skipped.append(Skipped(subject.name, f"Its folders name several classes: {', '.join(labels)}."))
-        else:  # an unknown name goes on as the label, to be refused with a hint
-            label = min(reversed(path), key=lambda name: (name not in classes, name.isdecimal()), default=None)
-            subjects.append(subject._replace(label=label))
-    return Collection(subjects, skipped, images.strays)
 
 
 def _name(path: Path, folder: Path) -> str:

@@ -14,6 +14,7 @@ from onepix_core.errors import OnepixError
 from onepix_core.images import celeba
 from onepix_core.images.collection import Subject, find_images
 from onepix_core.images.fitting import Fit
+from onepix_core.images.own_output import is_out_folder
 from onepix_core.images.reading import load_image
 from onepix_core.paths import cache_folder
 from onepix_core.progress import Progress
@@ -76,7 +77,9 @@ class DataSet:
 
 def class_folders(folder: Path) -> tuple[dict[str, list[Subject]], tuple[str, ...]]:
     """CLASS/IMAGE, or that layout under `train` and one of TEST_FOLDERS."""
-    subfolders = {path.name.lower(): path for path in folder.glob("*/")}
+    subfolders = {
+        path.name.lower(): path for path in folder.glob("*/") if not is_out_folder(path) or find_images(path).subjects
+    }
     training = _labelled(subfolders.get("train", folder))
     test_folder = next((subfolders[name] for name in TEST_FOLDERS if name in subfolders), None)
     test = _labelled(test_folder) if test_folder and "train" in subfolders else []

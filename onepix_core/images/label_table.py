@@ -13,6 +13,19 @@ from onepix_core.images.collection import SUFFIXES, Collection, Skipped, Subject
 from onepix_core.text_files import read_text
 
 LABEL_HEADINGS = {"label", "labels", "class", "classname", "category", "truelabel", "trueclass", "truth", "groundtruth"}
+NUMBER_HEADINGS = {
+    "classid",
+    "classidx",
+    "classindex",
+    "labelid",
+    "labelidx",
+    "labelindex",
+    "categoryid",
+    "target",
+    "y",
+}
+OTHER_HEADINGS = {"fold", "kfold", "split", "batch", "width", "height", "guess", "pred", "predicted", "prediction"}
+MAX_CELLS = 20_000_000
 Rows = list[tuple[int, list[str]]]
 """(line number, cells)."""
 
@@ -26,10 +39,14 @@ def label_from_table(images: Collection, table: Path, is_class: Callable[[str], 
     )
     named = [index for index, (_, cells) in enumerate(rows) if _names_a_picture(cells[image_column], finder)]
     if not any(finder(rows[index][1][image_column]) for index in named):
-        raise OnepixError(f"No column of '{table}' names an image that is in the folder.")
+        raise OnepixError(f"No column of '{table}' names an image that is in the folder.{_encoding_hint(text)}")
     above, rows = rows[: named[0]], rows[named[0] :]
-    headings = next((plain for _, cells in above if LABEL_HEADINGS & set(plain := list(map(_letters, cells)))), [])
+    titles = [list(map(_letters, cells)) for _, cells in above] or [[""] * len(rows[0][1])]
+    headings = next((plain for plain in titles if LABEL_HEADINGS.intersection(plain)), titles[-1])
     label_column = _label_column(table, headings, rows, image_column, is_class)
+    given = {cells[label_column] for _, cells in rows}
+    if (hint := _encoding_hint("".join(given))) and not any(map(is_class, given)):
+        raise OnepixError(f"No label in '{table}', such as '{max(given)[:60]}', is a class of the model.{hint}")
     rows[:0] = [(line, cells) for line, cells in above if is_class(cells[label_column])]
 
     labels: dict[Subject, dict[str, str]] = defaultdict(dict)
@@ -43,11 +60,11 @@ def label_from_table(images: Collection, table: Path, is_class: Callable[[str], 
             skipped.append(Skipped(name, f"The name on line {line} of the table {problem}."))
     subjects = []
     for subject in images.subjects:
-        given = list(labels[subject].values())
-        if len(given) == 1:
-            subjects.append(subject._replace(label=given[0]))
+        own = list(labels[subject].values())
+        if len(own) == 1:
+            subjects.append(subject._replace(label=own[0]))
         else:
-            problem = f"several labels: {', '.join(given)}" if given else "no label"
+            problem = f"several labels: {', '.join(own)}" if own else "no label"
             skipped.append(Skipped(subject.name, f"The table gives it {problem}."))
     return Collection(subjects, skipped, images.strays)
 
@@ -58,24 +75,26 @@ class _Finder:
     def __init__(self, subjects: list[Subject]) -> None:
         self._exact = {subject.name: subject for subject in subjects}
         self._loose: dict[tuple[str, ...], list[Subject]] = defaultdict(list)
+        self._whole: dict[tuple[str, ...], list[Subject]] = defaultdict(list)
         for subject in subjects:
             parts = _parts(subject.name)
-            for name in (parts[-1], PurePosixPath(parts[-1]).stem):
+            self._whole[parts].append(subject)
+            for name in {parts[-1], PurePosixPath(parts[-1]).stem}:
                 for start in range(len(parts)):
                     self._loose[*parts[start:-1], name].append(subject)
+        self._depth = max(map(len, self._whole), default=0)
 
     def __call__(self, name: str) -> list[Subject]:
         if name in self._exact:
             return [self._exact[name]]
         parts = _parts(name)
-        for start in range(len(parts)):
-            # Folders may be left off the front only down to the whole of a file's own path.
-            found = [
-                each for each in self._loose.get(parts[start:], []) if not start or _parts(each.name) == parts[start:]
-            ]
-            if found:
-                return found
-        return []
+        # Folders may be left off the front only down to the whole of a file's own path.
+        ends = (self._whole.get(parts[start:]) for start in range(max(1, len(parts) - self._depth), len(parts)))
+        return self._loose.get(parts) or next(filter(None, ends), [])
+
+
+def _encoding_hint(text: str) -> str:
+    return "" if text.isascii() else " If it has letters beyond Western European ones, save it as CSV UTF-8."
 
 
 def _parts(name: str) -> tuple[str, ...]:
@@ -88,7 +107,10 @@ def _split(text: str, delimiter: str, table: Path) -> Rows:
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise OnepixError(f"'{table}' cannot be read as CSV near line {reader.line_num}: {error}.") from error
-    return [(line, cells) for line, cells in rows if any(cells)]
+    rows = [(line, cells) for line, cells in rows if any(cells)]
+    if len(rows) * max((len(cells) for _, cells in rows), default=0) > MAX_CELLS:
+        raise OnepixError(f"'{table}' has more than {MAX_CELLS:,} cells; keep only the file names and the labels.")
+    return rows
 
 
 def _with_image_column(rows: Rows, finder: _Finder) -> tuple[Rows, int]:
@@ -121,11 +143,22 @@ def _names_a_picture(name: str, finder: _Finder) -> bool:
 
 def _label_column(table: Path, headings: list[str], rows: Rows, images: int, is_class: Callable[[str], bool]) -> int:
     others = [column for column in range(len(rows[0][1])) if column != images and any(r[column] for _, r in rows)]
+    possible = [column for column in others if headings[column] not in OTHER_HEADINGS]
+    if possible[1:]:  # the row numbers that pandas and R write have no heading
+        possible = [column for column in possible if headings[column] or not _counts_up(rows, column)]
+
+    def names_classes(column: int) -> bool:
+        """Numbers do not count: a fold or a size is as good a class index as any."""
+        cells = Counter(cells[column] for _, cells in rows if cells[column])
+        named = sum(times for cell, times in cells.items() if _letters(cell) and is_class(cell))
+        return 2 * named >= cells.total()
+
     for fitting in (
-        [column for column in others if headings and headings[column] == "label"],
-        [column for column in others if headings and headings[column] in LABEL_HEADINGS],
-        others,
-        [column for column in others if any(map(is_class, {cells[column] for _, cells in rows}))],
+        [column for column in others if headings[column] == "label"],
+        [column for column in others if headings[column] in LABEL_HEADINGS],
+        [column for column in others if headings[column] in NUMBER_HEADINGS],
+        possible,
+        list(filter(names_classes, possible)),
     ):
         if len(fitting) == 1:
             return fitting[0]

@@ -2,44 +2,63 @@
 
 import io
 import os
+import re
 import warnings
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from pi_heif import register_heif_opener
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from onepix_core.arrays import Pixels
 from onepix_core.errors import OnepixError
+from onepix_core.images.colours import opaque_srgb
 
 MAX_MEGABYTES = 50
 MAX_MEGAPIXELS = 120
 # Named one by one because some of Pillow's other readers start outside programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000", "ICO")
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
+_EXIF = b"Exif"
+_HDR_CURVES = (16, 18)
+"""PQ and HLG, by their codes in ITU-T H.273."""
 
 register_heif_opener()
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # Photoshop's XMP can pass the default of 1 MB
+# Pillow knows 16-bit white-is-zero TIFFs in one byte order only.
+TiffImagePlugin.OPEN_INFO.setdefault((TiffImagePlugin.MM, 0, (1,), 1, (16,), ()), ("I;16B", "I;16B"))
 
 
 def load_image(source: str | os.PathLike[str] | bytes | BinaryIO) -> Pixels:
     """Read a path, bytes or an open file as uint8 (h, w, 3), not resized. Transparency becomes white."""
     name, data = _read(source)
-    too_large = OnepixError(f"{name} has more than {MAX_MEGAPIXELS} megapixels; save a smaller copy.")
     try:
         with warnings.catch_warnings(action="ignore"):  # Pillow warns of sizes below our own limit
-            picture = Image.open(io.BytesIO(data), formats=FORMATS)
-            if picture.width * picture.height > MAX_MEGAPIXELS * 1e6:
-                raise Image.DecompressionBombError
-            ImageOps.exif_transpose(picture, in_place=True)
-            return np.array(_opaque_srgb(picture))
+            picture = _decode(data)
+            primaries, curve = _nclx(picture, data)
+            turn = _turn(picture)
+            picture = opaque_srgb(picture, primaries)
+            pixels = np.array(picture if turn is None else picture.transpose(turn))
     except Image.DecompressionBombError:
-        raise too_large from None
+        raise OnepixError(f"{name} has more than {MAX_MEGAPIXELS} megapixels; save a smaller copy.") from None
     except UnidentifiedImageError:
         raise OnepixError(f"{name} is not a picture that onepix can read (JPEG, PNG, HEIC…).") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except Exception as error:  # Pillow's readers raise whatever a bad byte leads to
         raise OnepixError(f"{name} is damaged or incomplete, so it cannot be read.") from error
+    if curve in _HDR_CURVES:
+        raise OnepixError(f"{name} is an HDR picture, which each screen shows differently; export it as a JPEG.")
+    return pixels
 
 
 def read_file(path: Path) -> bytes:
@@ -65,45 +84,46 @@ def _read(source: str | os.PathLike[str] | bytes | BinaryIO) -> tuple[str, bytes
     return name, data
 
 
-def _opaque_srgb(picture: Image.Image) -> Image.Image:
-    profile = picture.info.get("icc_profile")
-    if picture.mode.startswith(("I", "F")):
-        picture = _eight_bit_grey(picture)
-    alpha = picture.convert("RGBA").getchannel("A") if picture.has_transparency_data else None
-    if picture.mode not in ("RGB", "L", "CMYK", "LAB"):
-        picture = picture.convert("L" if picture.mode in ("1", "LA") else "RGB")
-    if profile:
-        with suppress(ImageCms.PyCMSError):  # viewers too show the raw colours when a profile is broken
-            picture = _apply_profile(picture, profile)
-    if picture.mode != "RGB":
-        picture = picture.convert("RGB")
-    if alpha is not None:
-        picture = Image.composite(picture, Image.new("RGB", picture.size, "white"), alpha)
+def _decode(data: bytes) -> Image.Image:
+    try:
+        return _loaded(data)
+    except OSError:
+        if not data.startswith(_JPEG_START):
+            raise
+        # If only the end marker is missing, what is put before one changes nothing. A decoder fills a gap with grey.
+        plain, padded = (_loaded(data.removesuffix(b"\xff") + filler + _JPEG_END) for filler in (b"", b"\xa5" * 64))
+        corner = plain.crop((plain.width - 1, plain.height - 1, *plain.size))
+        if plain.tobytes() != padded.tobytes() or set(corner.tobytes()) <= {127, 128}:
+            raise
+        return plain
+
+
+def _loaded(data: bytes) -> Image.Image:
+    try:
+        picture = Image.open(io.BytesIO(data), formats=FORMATS)
+    except (UnidentifiedImageError, ValueError):
+        if (start := data.find(_EXIF)) < 0:
+            raise
+        # Pillow gives up on some JPEG and AVIF files for their EXIF alone.
+        picture = Image.open(io.BytesIO(data.replace(_EXIF, b"Skip", 1)), formats=["JPEG", "AVIF"])
+        if picture.format != "AVIF":  # whose turn is kept outside the EXIF
+            picture.info["exif"] = data[start : start + 2**16]
+    if picture.width * picture.height > MAX_MEGAPIXELS * 1e6:
+        raise Image.DecompressionBombError
+    picture.load()
     return picture
 
 
-def _eight_bit_grey(picture: Image.Image) -> Image.Image:
-    """Pillow clips deep greys at 255 instead of scaling them."""
-    values = np.asarray(picture)
-    scale = np.float32(255 if picture.mode == "F" else 255 / 65535)
-    grey = np.nan_to_num(values * scale).round().clip(0, 255).astype(np.uint8)
-    if "transparency" in picture.info:
-        grey[values == picture.info["transparency"]] = 255
-    return Image.fromarray(grey)
+def _turn(picture: Image.Image) -> Image.Transpose | None:
+    """Pillow's exif_transpose also writes the EXIF again, and fails if any tag has the wrong type."""
+    with suppress(Exception):  # viewers ignore EXIF that they cannot read
+        return _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
+    return None
 
 
-def _apply_profile(picture: Image.Image, profile: bytes) -> Image.Image:
-    embedded = ImageCms.getOpenProfile(io.BytesIO(profile))
-    if ImageCms.getProfileDescription(embedded).startswith("sRGB"):
-        return picture  # converting sRGB to sRGB would only round some bytes differently
-    transform = ImageCms.buildTransform(embedded, ImageCms.createProfile("sRGB"), picture.mode, "RGB")
-    converted = picture if picture.mode == "RGB" else Image.new("RGB", picture.size)
-
-    def convert_strip(top: int) -> None:
-        box = (0, top, picture.width, min(top + 256, picture.height))
-        converted.paste(transform.apply(picture.crop(box)), box)
-
-    converted.paste(converted.crop((0, 0, 1, 1)))  # a read-only image is copied now, and not by racing threads
-    with ThreadPoolExecutor(os.cpu_count()) as pool:  # the slowest step for a phone photo, and free of the GIL
-        list(pool.map(convert_strip, range(0, picture.height, 256)))
-    return converted
+def _nclx(picture: Image.Image, data: bytes) -> tuple[int | None, int | None]:
+    """The codes of the primaries and the tone curve of a HEIC or AVIF picture. Pillow does not pass on AVIF's."""
+    if picture.format == "AVIF" and (box := re.search(rb"colrnclx\0(.)\0(.)", data, re.DOTALL)):
+        return ord(box[1]), ord(box[2])
+    tag = picture.info.get("nclx_profile", {})
+    return tag.get("color_primaries"), tag.get("transfer_characteristics")

@@ -11,11 +11,12 @@ IMAGENET_CLASSES = 1000
 
 def class_for_label(model: Classifier, label: str) -> int:
     model = model.guard.inner if model.guard else model
+    if (index := as_index(model, label)) is not None:
+        return model.class_index(index)
     if (wanted := _number(label)) is not None:
-        numbers = [_number(name) for name in model.labels]
-        if None in numbers:
-            return model.labels.index(label) if label in model.labels else model.class_index(wanted)
-        if wanted not in numbers:  # where the names themselves are numbers, a number is never an index
+        if label in model.labels:
+            return model.labels.index(label)
+        if wanted not in (numbers := [_number(name) for name in model.labels]):
             raise unknown("class", label, model.labels)
         return numbers.index(wanted)
     try:
@@ -26,6 +27,14 @@ def class_for_label(model: Classifier, label: str) -> int:
         if len(matches) != 1:
             raise
         return matches[0]
+
+
+def as_index(model: Classifier, label: str) -> int | None:
+    """The position that a label gives, if it is no name. Where all names are numbers, a number is never one."""
+    names = (model.guard.inner if model.guard else model).labels
+    if (number := _number(label)) is None or label in names or all(_number(name) is not None for name in names):
+        return None
+    return number
 
 
 def is_class(model: Classifier, label: str) -> bool:

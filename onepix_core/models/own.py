@@ -17,6 +17,7 @@ from onepix_core.errors import OnepixError, unknown
 from onepix_core.images.fitting import Fit
 from onepix_core.models.class_names import imagenet_labels
 from onepix_core.models.classifier import Classifier, Outputs
+from onepix_core.models.names_file import parse_names
 from onepix_core.models.onnx_model import OnnxModel
 from onepix_core.models.registry import MODELS, TIMM_PREFIX
 from onepix_core.text_files import read_text
@@ -33,7 +34,7 @@ class Stated:
 
     weights: str | Path | None = None
     labels: Sequence[str] | str | Path | None = None
-    """The names in the order of the outputs: a list, a file with one a line, "a,b,c", or "imagenet"."""
+    """The names in the order of the outputs: a list, a file of names, "a,b,c", or "imagenet"."""
     input_size: int | tuple[int, int] | None = None
     mean: Sequence[float] | None = None
     std: Sequence[float] | None = None
@@ -107,17 +108,9 @@ def _labels(given: Sequence[str] | str | Path) -> list[str]:
         return list(given)
     if given == "imagenet":
         return imagenet_labels()
-    text = (
-        str(given)
-        if "," in str(given) and not Path(str(given)[:200]).is_file()
-        else read_text(Path(given).expanduser())
-    )
-    lines = [line.strip() for line in text.strip().splitlines()]
-    if len(lines) == 1:
-        lines = [name.strip() for name in lines[0].split(",")]
-    if "" in lines:
-        raise OnepixError(f"Label {lines.index('') + 1} is empty; give one name for each of the model’s outputs.")
-    return lines
+    if "," in str(given) and not Path(str(given)[:200]).is_file():
+        return parse_names(str(given), "--labels")
+    return parse_names(read_text(Path(given).expanduser()), f"'{given}'")
 
 
 def _call_factory(source: str, function: str) -> Any:

@@ -11,9 +11,10 @@ from onepix_core.defences.censor import images_needed
 from onepix_core.defences.defend import clean_images, defend, defend_if_asked
 from onepix_core.defences.table import DEFAULT_FALSE_ALARMS
 from onepix_core.errors import OnepixError
-from onepix_core.images.collection import Collection, find_images, label_from_folders
+from onepix_core.images.collection import Collection, find_images
+from onepix_core.images.folder_labels import label_from_folders
 from onepix_core.images.label_table import label_from_table
-from onepix_core.models.class_names import is_class
+from onepix_core.models.class_names import as_index, is_class
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.loading import load_model
 from onepix_core.optimizers.base import Optimizer
@@ -26,7 +27,7 @@ from onepix_core.studies.audit.findings import Finding, accuracy_in_words, findi
 from onepix_core.studies.audit.report import report_html
 from onepix_core.studies.journal import Journal
 from onepix_core.studies.plan import Plan
-from onepix_core.studies.study import Study
+from onepix_core.studies.study import Header, Study
 from onepix_core.writing import write_whole
 
 JOURNAL, REPORT, ATTACKS, IMAGES = "study.jsonl", "report.html", "attacks.csv", "images.csv"
@@ -95,6 +96,7 @@ def audit(
     _check_destination(out, journal, plan)
     with crews.hire(worker, len(images.subjects), workers, scheduler) as crew:
         header = engine.look_at_images(plan, images, crew, on_progress)
+        _check_counting(header, images, models[0])
         _check_something_to_attack(Study(header), folder)
         with journal.locked():
             study = journal.begin(header)
@@ -144,7 +146,7 @@ def _collect(folder: Path, csv: PathLike | None, model: Classifier, out: Path) -
         folder, table = folder.parent, folder
     if out.resolve() == folder.resolve():
         raise OnepixError("--out must be a folder of its own, not the one that holds the images.")
-    images = find_images(folder, leave_out=JOURNAL)
+    images = find_images(folder)
     if not images.subjects:
         raise OnepixError(f"'{folder}' holds no pictures.")
     table = table or next((file for file in folder.iterdir() if file.name.lower() == DEFAULT_TABLE), None)
@@ -159,6 +161,23 @@ def _check_destination(out: Path, journal: Journal, plan: Plan) -> None:
     for name in () if journal.path.exists() else (REPORT, ATTACKS, IMAGES, tables.IMAGES_FOLDER):
         if (out / name).exists():
             raise OnepixError(f"'{out}' already holds {name}, which is not from this audit; choose another --out.")
+
+
+def _check_counting(header: Header, images: Collection, model: Classifier) -> None:
+    """Labels that count from 1 would each be taken for the next class."""
+    index = {label: as_index(model, label) for label in {subject.label for subject in images.subjects} if label}
+    numbered = {subject.name for subject in images.subjects if index.get(subject.label or "") is not None}
+    if not numbered or 0 in index.values():
+        return
+    seen = [clean for clean in header.clean if clean.image in numbered and clean.model == model.name]
+    one_lower = sum(clean.answer == model.labels[clean.true_class - 1] != clean.label for clean in seen)
+    if len(model.labels) in index.values():
+        sign = f"none is 0 and one is {len(model.labels)}"
+    elif one_lower > len(seen) / 2:
+        sign = f"none is 0, and the model answers one lower for {one_lower:,} of {len(seen):,} images"
+    else:
+        return
+    raise OnepixError(f"The labels seem to count from 1 ({sign}); number the classes from 0, or give their names.")
 
 
 def _check_something_to_attack(study: Study, folder: PathLike) -> None:

@@ -45,6 +45,8 @@ class Bench:
     on_progress: TitledProgress
 
     def __post_init__(self) -> None:
+        if not (self.out / RESULTS_FILE).exists() and any((self.out / "images").glob("*")):
+            raise OnepixError(f"'{self.out}' already holds images/, which is not from this lab; choose another --out.")
         self.out.mkdir(parents=True, exist_ok=True)
         self.keep()
 
