@@ -43,7 +43,7 @@ def attack(
     `label` is the true class (by default the model's clean answer) and `target` the wrong class to reach.
     At most `budget` candidates are scored, for at most `time_limit` seconds, or until `stop` is set.
     With `fewest`, a success is followed by searches for fewer edits, out of the same budget.
-    `device` scores the candidates: cpu, cuda, mps, or auto for the best one present.
+    `device` scores the candidates: cpu, cuda, mps, or auto for cuda if present and else cpu.
     `on_progress(queries, frames)` is called as the search goes.
     """
     settings = Settings(
