@@ -18,9 +18,9 @@ from onepix_core.text_files import check_size, read_bytes
 MAX_MEGABYTES = 20
 ROOM = 150 * 2**20
 """For the parsed objects. The largest run, of 1,000 edits in 160 frames, needs half of it."""
-ROOM_PER_RECORD, MOST_ROOM_PER_BYTE = 3000, 20
+ROOM_PER_RECORD, MOST_ROOM_PER_BYTE = 4000, 25
 MAX_KEYS = 200
-_MEMORY = {"{": 200, "[": 100, ":": 100, ",": 60}
+_MEMORY = {"{": 200, "[": 100, ":": 100, ",": 60, '"': 40}
 """The most bytes that Python needs for what each mark brings."""
 _CHUNK = 2**18
 
@@ -60,7 +60,7 @@ def _fits(text: str, room: int) -> bool:
     text, in_string = text.replace("\\\\", "").replace('\\"', ""), 0
     for start in range(0, len(text), _CHUNK):
         parts = text[start : start + _CHUNK].split('"')
-        marks = "".join(parts[in_string::2])
+        marks = '"'.join(parts[in_string::2])  # one quote for each string
         room -= sum(marks.count(mark) * memory for mark, memory in _MEMORY.items())
         in_string = (in_string + len(parts) - 1) % 2
         if room < 0:
