@@ -84,7 +84,7 @@ def test_writers_at_once_leave_one_whole_file(tmp_path):
 
 
 READERS = {
-    "run.json": lambda file: stored_json.read_json(Result, file, "a run"),
+    "run.json": lambda file: Result.from_json(file.read_bytes()),
     "cars.json": Annotations.read,
     "card.json": lambda file: Card.read(file.parent),
     "lab.json": lambda file: Lab.from_json(file.read_bytes()),

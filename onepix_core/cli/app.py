@@ -70,10 +70,11 @@ def _offer(name: str, **stated: Any) -> str:
 
 
 def _offer_lab(folder: Path) -> None:
-    from onepix_core.studies.lab.results import RESULTS_FILE, Lab, model_folder
+    from onepix_core.studies.lab.results import Lab, model_folder
 
-    HOST.lab = (folder / RESULTS_FILE).read_bytes()
-    trained = [entry.name for entry in Lab.from_json(HOST.lab).entries if entry.seed == 0 and entry.outcomes]
+    lab = Lab.read(folder)
+    HOST.lab = lab.model_dump_json().encode()
+    trained = [entry.name for entry in lab.entries if entry.seed == 0 and entry.outcomes]
     names = {name: _offer(str(model_folder(folder, name, 0))) for name in trained}
     families = {name: VARIANTS[name].family for name in names}
     HOST.plain_of = {names[name]: names[plain] for name, plain in families.items() if name != plain and plain in names}

@@ -22,7 +22,7 @@ SizeOption = Annotated[int, typer.Option(help="The side of each edit, in pixels.
 BudgetOption = Annotated[int, typer.Option(help="The most candidates to try.")]
 LabelOption = Annotated[str | None, typer.Option(help="The true class; by default the model's answer.")]
 TargetOption = Annotated[str | None, typer.Option(help="The wrong class to reach; by default any.")]
-DeviceOption = Annotated[str, typer.Option(help="cpu, cuda, mps, or auto for the best one present.")]
+DeviceOption = Annotated[str, typer.Option(help="cpu, cuda, mps, or auto for cuda if present and else cpu.")]
 WorkersOption = Annotated[int | None, typer.Option(help="Local processes; by default one a core.")]
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 

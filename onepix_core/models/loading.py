@@ -9,9 +9,12 @@ from safetensors.torch import load_file
 from torch import nn
 
 from onepix_core.errors import OnepixError, unknown
+from onepix_core.images.fitting import Fit
 from onepix_core.models import own
 from onepix_core.models.card import WEIGHTS_FILE, Card
 from onepix_core.models.classifier import Classifier
+from onepix_core.models.network import Network
+from onepix_core.models.outputs import OutputReader
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX, built_in_name, is_bundled
 from onepix_core.models.variants import VARIANTS
 from onepix_core.paths import ASSETS
@@ -64,9 +67,8 @@ def _load_folder(folder: Path, name: str) -> Classifier:
     card = Card.read(folder)
     body = VARIANTS[card.architecture].build(1 if card.one_logit else len(card.labels), card.input_size)
     load_weights(body, folder)
-    return Classifier.from_module(
-        body, input_size=card.input_size, labels=card.labels, mean=card.mean, std=card.std, name=name
-    )
+    network = Network(body, card.mean, card.std, OutputReader(len(card.labels)))
+    return Classifier.from_network(network, name=name, labels=card.labels, fit=Fit((card.input_size,) * 2))
 
 
 def load_weights(body: Module, folder: Path) -> Module:

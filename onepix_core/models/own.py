@@ -100,7 +100,7 @@ def _settings(name: str, stated: Stated, required: Sequence[str]) -> dict[str, A
     if missing := [_option(field) for field in required if field not in stated.given]:
         raise OnepixError(f"{name} needs {', '.join(missing)}: onepix does not guess how a model was trained.")
     plain = {field: getattr(stated, field) for field in ("input_size", "mean", "std")}
-    return plain | {"labels": _labels(stated.labels or []), "outputs": stated.outputs or "logits"}
+    return plain | {"labels": _labels(stated.labels or []), "outputs": stated.outputs}
 
 
 def _labels(given: Sequence[str] | str | Path) -> list[str]:

@@ -1,20 +1,20 @@
 """The outcome of an attack, which is also the run file."""
 
-import json
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, PositiveInt, ValidationError, model_validator
+from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, PositiveInt, model_validator
 
 from onepix_core.arrays import Pixels
-from onepix_core.errors import OnepixError
 from onepix_core.scoring.edits import with_edits
 from onepix_core.search.goal import Goal, Outcome
 from onepix_core.search.history import MAX_FRAMES, Frame
 from onepix_core.search.objective import StopReason
 from onepix_core.search.settings import Settings
+from onepix_core.search.space import MAX_PIXELS
 from onepix_core.search.stored_arrays import Logits, Picture
+from onepix_core.stored_json import parse_json
 
 Byte = Annotated[int, Field(ge=0, le=255)]
 
@@ -37,7 +37,7 @@ class Result(BaseModel, frozen=True):
     labelled: bool
     """Whether the true class was given, rather than taken from the model's clean answer."""
     original: Annotated[Picture, Field(repr=False)]
-    edits: list[Edit]
+    edits: Annotated[list[Edit], Field(max_length=MAX_PIXELS)]
     """The success, or else the closest attempt."""
     before: Annotated[Logits, Field(repr=False)]
     after: Annotated[Logits, Field(repr=False)]
@@ -80,13 +80,7 @@ class Result(BaseModel, frozen=True):
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
-        try:
-            return cls.model_validate(json.loads(text))
-        except (ValueError, RecursionError) as error:
-            failed = {problem["loc"] for problem in error.errors()} if isinstance(error, ValidationError) else set()
-            if ("version",) in failed and ("format",) not in failed:
-                raise OnepixError("This run was saved by a newer onepix; upgrade to open it.") from error
-            raise OnepixError("This file is not a run saved by onepix, or it is damaged.") from error
+        return parse_json(cls, text, "This file", "a run saved by onepix")
 
     @model_validator(mode="before")
     @classmethod

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import BaseModel, model_validator
 
-from onepix_core.errors import OnepixError
 from onepix_core.images.collection import Skipped
 from onepix_core.optimizers.hotspot import UNDISGUISED, Hotspot
 from onepix_core.rates import Rate
@@ -143,10 +142,3 @@ class Study:
         """On the labelled images."""
         labelled = [clean for clean in self.header.clean if clean.model == model and clean.labelled]
         return Rate(sum(clean.status != "already wrong" for clean in labelled), len(labelled))
-
-    @classmethod
-    def from_lines(cls, lines: list[bytes]) -> Self:
-        try:
-            return cls(Header.model_validate_json(b"".join(lines[:1])), list(map(Row.model_validate_json, lines[1:])))
-        except ValidationError as error:
-            raise OnepixError("The study's file is damaged, or was saved by a newer onepix.") from error

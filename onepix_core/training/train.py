@@ -109,7 +109,9 @@ def train(training: Training, out: Path, *, device: str = "auto", on_progress: P
             body.half()
         if not all(tensor.isfinite().all() for tensor in body.state_dict().values()):
             raise Diverged("The training diverged; try another seed.")
-        model = Classifier.from_module(body, input_size=training.side, labels=data.labels, mean=mean, std=std)
+        model = Classifier.from_module(
+            body, input_size=training.side, labels=data.labels, mean=mean, std=std, outputs="logits"
+        )
         card = Card(
             architecture=training.variant,
             input_size=training.side,
