@@ -1,25 +1,27 @@
-"""`onepix audit` against a torchattacks loop, and as the images grow. Usage: python -m benchmarks.audit [CIFAR]"""
+"""`onepix audit` against a torchattacks loop, and as the images grow."""
 
+import argparse
 import csv
 import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from subprocess import DEVNULL
 
 import psutil
 
-from benchmarks import data
+from benchmarks import data, runs
 from benchmarks.attackers import Task, Torchattacks, measure
-from benchmarks.peers_report import matching_budget
+from benchmarks.tuning import best_population
 from onepix_core import load_model
 from onepix_core.images.datasets import CIFAR10
 from onepix_core.images.encoding import png_bytes
 from onepix_core.scoring.scorer import SET_UP_FROM
 
-PIXELS, IMAGES = 3, 300
-PEER = Torchattacks(50)  # what benchmarks.peers finds best for three pixels
+PIXELS = 3
+AUDIT_BUDGET = 500  # its default
 
 
 def audit(images, model, budget):
@@ -41,28 +43,35 @@ def audit(images, model, budget):
                 process.wait(0.5)
         seconds = time.perf_counter() - started
         with Path(scratch, "out/attacks.csv").open(encoding="utf-8") as file:
-            rows = [
-                {"success": row["success"] == "True", "queries": int(row["queries"])} for row in csv.DictReader(file)
-            ]
-    fooled = sum(row["success"] for row in rows)
+            rows = [{"found_at": int(row["found_at"]) if row["found_at"] else None} for row in csv.DictReader(file)]
     print(
-        f"audit of {len(rows)} at {budget} queries: {fooled} fooled, {seconds:.1f} s, {peak / 1e6:,.0f} MB", flush=True
+        f"| `onepix audit`, {budget:,} queries | {len(rows):,} | {runs.fooled(rows):,} | {seconds:.1f} "
+        f"| {peak / 1e9:.2f} GB |",
+        flush=True,
     )
     return rows
 
 
-def main(cifar=CIFAR10):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cifar", nargs="?", default=CIFAR10, help="or a folder of train/ and test/CLASS/IMAGE")
+    parser.add_argument("--images", type=int, default=100, help="to compare on; the last audit takes ten times as many")
+    parser.add_argument("--queries", type=int, default=2000, help="torchattacks' budget")
+    parser.add_argument("--out", type=Path, default=runs.OUT, help="where benchmarks.peers keeps its tuning")
+    options = parser.parse_args()
     model = load_model()
-    many = data.cifar(model, cifar, slice(1700, 5000), 10 * IMAGES)
-    images = many[-IMAGES:]
-    theirs = [measure(PEER, Task(model, *pair, PIXELS, 1, 2000, seed)) for seed, pair in enumerate(images)]
-    fooled, seconds = (sum(row[key] for row in theirs) for key in ("success", "seconds"))
-    print(f"torchattacks on {IMAGES} at 2,000 queries: {fooled} fooled, {seconds:.1f} s", flush=True)
+    many = data.cifar(model, options.cifar, data.CIFAR_MEASURING, 10 * options.images)
+    task = Task(model, many[-options.images :], PIXELS, options.queries)
+    population = best_population(model, options.cifar, PIXELS, options.queries, options.images, options.out)
+    peer = Torchattacks.at_best_batch(task, population)
+    theirs = measure(peer, task)
+    print("| Run | Images | Fooled | Seconds | Peak memory |\n|---|---|---|---|---|")
+    print(f"| {peer}, {task.budget:,} queries | {len(theirs)} | {runs.fooled(theirs)} | {runs.seconds(theirs):.1f} | |")
+    run_at = cache(lambda budget: audit(task.examples, model, budget))
     # A smaller budget would be scored on the plain path, which is slower.
-    budget = max(SET_UP_FROM, matching_budget(audit(images, model, 500), theirs))
-    audit(images, model, budget)
-    audit(many, model, budget)
+    match = runs.match(run_at(AUDIT_BUDGET), theirs, lambda budget: run_at(max(SET_UP_FROM, budget)))
+    audit(many, model, max(SET_UP_FROM, match["budget"]) if match else AUDIT_BUDGET)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,5 +1,6 @@
 """The images that benchmarks attack. Those for tuning and those for measuring never overlap."""
 
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -8,11 +9,13 @@ from timm.data import ImageNetInfo
 from onepix_core import load_image
 from onepix_core.images.datasets import DataSet
 
-CIFAR_TUNING, CIFAR_MEASURING = slice(1000, 3000), slice(3000, 5000)
+CIFAR_TUNING, CIFAR_MEASURING = slice(1000, 1300), slice(7000, 10_000)
+
+_data_set = cache(DataSet)
 
 
-def cifar(model, data, part, count):
-    test = DataSet(data).split("test", model.fit)
+def cifar(model, data, part, count=None):
+    test = _data_set(data).split("test", model.fit)
     return _first_right(model, zip(test.images[part], test.classes[part].tolist(), strict=True), count)
 
 

@@ -1,137 +1,138 @@
-"""hotspot against torchattacks, ART and Sparse-RS. See docs/performance.md. It resumes after a kill."""
+"""hotspot against Sparse-RS and torchattacks, each on its authors' code. See docs/performance.md.
+
+Finished runs are kept in --out, so it resumes after a kill. Empty that folder to measure afresh.
+"""
 
 import argparse
-import json
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import data
-from benchmarks.attackers import Art, Ours, Task, Torchattacks, measure
-from benchmarks.peers_report import matching_budget, report
+from benchmarks import data, runs
+from benchmarks.attackers import Hotspot, SparseRs, Task, Torchattacks, measure
+from benchmarks.peers_report import brute_force_line, draw_charts, tables
+from benchmarks.tuning import best_population
 from onepix_core import attack, load_model
+from onepix_core.images.datasets import CIFAR10
 from onepix_core.optimizers.corner_edits import CornerEdits
 from onepix_core.scoring.scorer import Scorer
 from onepix_core.search.space import Space
 
-TUNING_IMAGES = 30
-SETTINGS = {  # the quickest first
-    "torchattacks": [Torchattacks(100), Torchattacks(50), Torchattacks(20)],
-    "ART": [Art("DE"), Art("CMA-ES"), Art("CMA-ES", starts=4)],
-}
-IMAGENET_BATCH = 8  # on a CPU, twice as fast as torchattacks' default of 128
-BRUTE_FORCE_QUERIES = 500
-
 
 @dataclass(frozen=True)
 class Case:
+    title: str
     model: str
     pixels: int
-    size: int = 1
-    libraries: tuple[str, ...] = ()
-    """A case with libraries is timed. The others compare queries only."""
+    images: int
+    budget: int
+    peers: tuple[str, ...] = ("Sparse-RS", "torchattacks")
     targeted: bool = False
 
 
 CASES = {
-    "cifar-1": Case("cifar-cnn", 1, libraries=("torchattacks", "ART")),
-    "cifar-3": Case("cifar-cnn", 3, libraries=("torchattacks", "ART")),
-    "resnet18-10": Case("resnet18", 10, libraries=("torchattacks",)),
-    "cifar-3-targeted": Case("cifar-cnn", 3, targeted=True),
-    "resnet18-3-squares": Case("resnet18", 3, size=3),
-    "resnet18-50": Case("resnet18", 50),
+    "cifar-1": Case("CIFAR-10, 1 pixel", "cifar-cnn", 1, 100, 2000),
+    "cifar-3": Case("CIFAR-10, 3 pixels", "cifar-cnn", 3, 100, 2000),
+    "resnet18-10": Case("ResNet-18, 10 pixels", "resnet18", 10, 12, 500),
+    "cifar-3-targeted": Case("CIFAR-10, 3 pixels, targeted", "cifar-cnn", 3, 100, 2000, ("Sparse-RS",), targeted=True),
+    "resnet18-50": Case("ResNet-18, 50 pixels", "resnet18", 50, 12, 500, ("Sparse-RS",)),
 }
-PARTS_OF_A_RUN = ["tuning", *CASES, "brute-force"]
+BRUTE_FORCE, BRUTE_FORCE_QUERIES = "brute-force", 500
+DEFAULT_PARTS = ["cifar-1", "cifar-3", "resnet18-10"]
 
 
 class Benchmark:
-    def __init__(self, cifar, imagenet, out):
-        self.out, self.model = out, cache(load_model)
-        self.images = cache(
-            lambda model, part="measuring": (
-                data.imagenet(self.model(model), imagenet, 30)
-                if model != "cifar-cnn"
-                else data.cifar(self.model(model), cifar, *CIFAR_IMAGES[part])
-            )
-        )
+    def __init__(self, options):
+        self.options, self.model = options, cache(load_model)
 
-    def tasks(self, case, part="measuring"):
-        model, budget = self.model(case.model), 2000 if case.model == "cifar-cnn" else 1000
-        for seed, (image, label) in enumerate(self.images(case.model, part)):
-            target = (label + 1 + seed % 9) % 10 if case.targeted else None
-            yield Task(model, image, label, case.pixels, case.size, budget, seed, target)
+    def case(self, name):
+        case = CASES[name]
+        return replace(case, images=self.options.images or case.images, budget=self.options.queries or case.budget)
 
-    def rows(self, name, tasks, jobs):
-        """Each job on each task, taking turns so that a slow minute hits all alike. Finished rows are kept."""
-        file = self.out / f"{name}.json"
-        rows = json.loads(file.read_text()) if file.exists() else {}
-        for task in tasks:
-            for key, job in jobs.items():
-                if len(rows.setdefault(key, [])) == task.seed:
-                    rows[key].append(job(task) if callable(job) else measure(job, task))
-                    file.with_suffix(".partial").write_text(json.dumps(rows))
-                    file.with_suffix(".partial").replace(file)
-        return rows
+    def kept(self, name):
+        """The sizes are in the file's name, so that a small trial is never resumed as the real thing."""
+        case = self.case(name)
+        return runs.Kept(self.options.out / f"{name}-{case.images}x{case.budget}.json")
 
-    def best_setting(self, library, case):
-        """Most images fooled, then quickest. ImageNet takes the choice made for three pixels on CIFAR-10."""
-        tuned_on = Case("cifar-cnn", min(case.pixels, 3))
-        settings = {repr(setting): setting for setting in SETTINGS[library]}
-        rows = self.rows(f"tuning-{library}-{tuned_on.pixels}", self.tasks(tuned_on, "tuning"), settings)
-        best = max(rows, key=lambda key: sum(row["success"] for row in rows[key]))
-        return settings[best] if case.model == "cifar-cnn" else replace(settings[best], batch=IMAGENET_BATCH)
-
-    def run_case(self, name):
-        case, tasks = CASES[name], list(self.tasks(CASES[name]))
-        peers = {repr(setting): setting for setting in (self.best_setting(key, case) for key in case.libraries)}
-        peers["Sparse-RS"] = Ours("sparse-rs", untouched=bool(case.libraries))
-        for attacker in (Ours("hotspot"), *peers.values()):  # imports and set-up are not part of any attack
-            attacker.search(replace(tasks[0], budget=800 if case.model == "cifar-cnn" else 200))
-        rows = self.rows(name, tasks, {"hotspot": Ours("hotspot"), **peers})
-        for peer in peers if case.libraries else ():
-            if budget := matching_budget(rows["hotspot"], rows[peer]):
-                self.rows(name, (replace(task, budget=budget) for task in tasks), {f"to match {peer}": Ours("hotspot")})
-
-    def run(self, name):
-        if name == "tuning":
-            for case, library in product((CASES["cifar-1"], CASES["cifar-3"]), SETTINGS):
-                print(case.pixels, "pixel(s):", self.best_setting(library, case))
-        elif name == "brute-force":
-            self.rows(name, self.tasks(CASES["cifar-1"]), {"hotspot": _found_and_findable})
+    def task(self, case):
+        model = self.model(case.model)
+        if case.model == "cifar-cnn":
+            examples = data.cifar(model, self.options.cifar, data.CIFAR_MEASURING, case.images)
         else:
-            self.run_case(name)
+            examples = data.imagenet(model, self.options.imagenet, case.images)
+        return Task(model, examples, case.pixels, case.budget, case.targeted)
 
+    def peer(self, name, task):
+        if name == "Sparse-RS":
+            return SparseRs.at_best_batch(task, self.options.sparse_rs)
+        case = self.case("cifar-1" if task.pixels == 1 else "cifar-3")  # tuning on ResNet-18 would take too long
+        model, options = self.model(case.model), self.options
+        population = best_population(model, options.cifar, case.pixels, case.budget, case.images, options.out)
+        return Torchattacks.at_best_batch(task, population)
 
-CIFAR_IMAGES = {"measuring": (data.CIFAR_MEASURING, 200), "tuning": (data.CIFAR_TUNING, TUNING_IMAGES)}
+    def compare(self, name):
+        task, kept = self.task(self.case(name)), self.kept(name)
+        ours = kept.get("hotspot", measure, Hotspot(), task)
+
+        def against(peer_name):
+            """The match is timed straight after the peer, and kept with it, since a machine's speed drifts."""
+            peer = self.peer(peer_name, task)
+            rows = measure(peer, task)
+            match = runs.match(ours, rows, lambda budget: measure(Hotspot(), replace(task, budget=budget)))
+            return {"setting": str(peer), "rows": rows, "match": match}
+
+        for peer_name in self.case(name).peers:
+            kept.get(peer_name, against, peer_name)
+
+    def brute_force(self):
+        task = self.task(self.case("cifar-1"))
+        self.kept("cifar-1").get(BRUTE_FORCE, _found_and_findable, task)
+
+    def report(self):
+        results = {self.case(name): self.kept(name).parts for name in CASES}
+        results = {case: parts for case, parts in results.items() if parts.keys() >= {"hotspot", *case.peers}}
+        if results:
+            print(f"\n{tables(results)}")
+            draw_charts(results, self.options.charts or self.options.out)
+        if counts := self.kept("cifar-1").parts.get(BRUTE_FORCE):
+            print(f"\n{brute_force_line(queries=BRUTE_FORCE_QUERIES, **counts)}")
 
 
 def _found_and_findable(task):
-    if attack(task.model, task.image, budget=BRUTE_FORCE_QUERIES, seed=task.seed).success:
-        return {"found": True, "findable": True}
-    corners = CornerEdits(Space(32, 32, 1, 1))
-    score = Scorer(task.model, task.image, 1, 8192)
-    batches = np.split(corners.edits(np.arange(8192))[:, None], 64)
-    return {
-        "found": False,
-        "findable": any((logits.argmax(1) != task.label).any() for b in batches for logits in score(b)),
-    }
+    edits = CornerEdits(Space(32, 32, 1, 1)).edits(np.arange(8 * 32 * 32))[:, None]
+    found = findable = 0
+    for seed, (image, label) in enumerate(task.examples):
+        success = attack(task.model, image, budget=BRUTE_FORCE_QUERIES, seed=seed, device="cpu").success
+        found += success
+        score = Scorer(task.model, image, 1, len(edits), "cpu")
+        findable += success or any((logits.argmax(1) != label).any() for logits in score(edits))
+    return {"images": len(task.examples), "found": found, "findable": findable}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cifar", default="cifar10", help="cifar10, or a folder of test/CLASS/IMAGE")
-    parser.add_argument("--imagenet", required=True, help="a folder of WORDNET_ID/IMAGE")
-    parser.add_argument("--out", type=Path, default=Path("benchmarks/out"))
-    parser.add_argument("--only", nargs="*", choices=PARTS_OF_A_RUN, default=PARTS_OF_A_RUN)
+    parser.add_argument("--sparse-rs", type=Path, required=True, help="a checkout of fra31/sparse-rs")
+    parser.add_argument("--cifar", default=CIFAR10, help=f"{CIFAR10}, or a folder of train/ and test/CLASS/IMAGE")
+    parser.add_argument("--imagenet", type=Path, help="a folder of WORDNET_ID/IMAGE, for the ResNet-18 cases")
+    parser.add_argument("--only", nargs="*", choices=[*CASES, BRUTE_FORCE], default=DEFAULT_PARTS, help="parts to run")
+    parser.add_argument("--images", type=int, help="in place of each case's own number")
+    parser.add_argument("--queries", type=int, help="in place of each case's own budget")
+    parser.add_argument("--out", type=Path, default=runs.OUT)
+    parser.add_argument("--charts", type=Path, help="the folder to draw in, such as docs; by default --out")
     options = parser.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
-    benchmark = Benchmark(options.cifar, options.imagenet, options.out)
+    if not (options.sparse_rs / "rs_attacks.py").is_file():
+        parser.error(f"'{options.sparse_rs}' holds no rs_attacks.py.")
+    if any("resnet18" in name for name in options.only) and not (options.imagenet and options.imagenet.is_dir()):
+        parser.error("The ResNet-18 cases need --imagenet FOLDER.")
+    benchmark = Benchmark(options)
     for name in options.only:
-        benchmark.run(name)
-    report(CASES, options.out)
+        if name == BRUTE_FORCE:
+            benchmark.brute_force()
+        else:
+            benchmark.compare(name)
+    benchmark.report()
 
 
 if __name__ == "__main__":

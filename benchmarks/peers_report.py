@@ -1,80 +1,80 @@
-"""The table and the plots of benchmarks.peers."""
-
-import json
+"""The Markdown tables and the charts of benchmarks.peers. `results` maps each case to its kept runs."""
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from benchmarks import runs
 from onepix_core.rates import Rate
 
-STYLES = {
-    "hotspot": ("#d55e00", "-"),
-    "Sparse-RS": ("#0072b2", "--"),
-    "Torchattacks": ("#009e73", "-."),
-    "Art": ("#cc79a7", ":"),
-}
+STYLES = {"hotspot": ("#d55e00", "-"), "Sparse-RS": ("#0072b2", "--"), "torchattacks": ("#009e73", "-.")}
+WHOLE_COLUMNS = ("Case", "Attack", "Fooled (95% interval)", "Last success, at query", "Seconds")
+MATCH_COLUMNS = ("Case", "Peer", "Fooled: peer, `hotspot`", "Budget to match", "Seconds: peer, `hotspot`", "Ratio")
+CHARTS = {"queries": ("found_at", "Queries to the first success"), "seconds": ("seconds", "Seconds an image")}
 
 
-def matching_budget(ours, theirs):
-    """The least budget an image with which our runs fool as many images as theirs do with all of it."""
-    needed = sum(row["success"] for row in theirs)
-    queries = sorted(row["queries"] for row in ours if row["success"])
-    return queries[needed - 1] if 0 < needed <= len(queries) else None
+def tables(results):
+    """Everyone with the whole budget, and then what it takes to match each peer."""
+    whole, matches = [], []
+    for case, parts in results.items():
+        title = f"{case.title}, {case.budget:,} queries"
+        whole.append([title, "`hotspot`", *_whole_cells(parts["hotspot"])])
+        for index, peer in enumerate(case.peers):
+            whole.append(["", parts[peer]["setting"], *_whole_cells(parts[peer]["rows"])])
+            matches.append(["" if index else case.title, peer, *_match_cells(parts["hotspot"], parts[peer])])
+    return f"{_markdown(WHOLE_COLUMNS, whole)}\n\n{_markdown(MATCH_COLUMNS, matches)}"
 
 
-def report(cases, out):
-    results = {name: json.loads(file.read_text()) for name in cases if (file := out / f"{name}.json").exists()}
-    results = {name: rows for name, rows in results.items() if "Sparse-RS" in rows}
-    print(
-        "| Case | Peer | Peer fooled | hotspot fooled | Budget to match | Peer's seconds | Seconds to match | Ratio |"
+def brute_force_line(images, findable, found, queries):
+    return (
+        f"Brute force over corner colours flips {findable} of the {images} with one pixel, "
+        f"and `hotspot` finds {found} of them in {queries} queries."
     )
-    print("|---" * 8 + "|")
-    for name, rows in results.items():
-        for peer in [key for key in _attackers(rows) if key != "hotspot"]:
-            budget = matching_budget(rows["hotspot"], rows[peer])
-            cells = [name, peer, _fooled(rows[peer]), _fooled(rows["hotspot"]), budget or "not matched", "", "", ""]
-            if matched := rows.get(f"to match {peer}"):
-                theirs, ours = _total(rows[peer], "seconds"), _total(matched, "seconds")
-                cells[5:] = (
-                    f"{theirs:.0f}",
-                    f"{ours:.1f} ({_total(matched, 'success')} fooled)",
-                    f"1/{theirs / ours:.1f}",
-                )
-            print("| " + " | ".join(map(str, cells)) + " |")
-    if (file := out / "brute-force.json").exists():
-        rows = json.loads(file.read_text())["hotspot"]
-        print(f"\nBrute force fools {_total(rows, 'findable')} of {len(rows)}; hotspot finds {_total(rows, 'found')}.")
-    _plot(results, "queries", out)
-    _plot({name: rows for name, rows in results.items() if cases[name].libraries}, "seconds", out)
 
 
-def _attackers(rows):
-    return [key for key in rows if not key.startswith("to match")]
+def draw_charts(results, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    columns = min(3, len(results))
+    lines = -(-len(results) // columns)
+    for name, (cost, label) in CHARTS.items():
+        figure = Figure(figsize=(4 * columns, 3.2 * lines), layout="constrained")
+        for place, (case, parts) in enumerate(results.items(), 1):
+            axes = figure.add_subplot(lines, columns, place)
+            for attacker, rows in {"hotspot": parts["hotspot"], **{p: parts[p]["rows"] for p in case.peers}}.items():
+                costs = sorted(row[cost] for row in rows if row["found_at"])
+                spent = max(row[name] for row in rows)
+                shares = 100 * np.array([0, *range(1, len(costs) + 1), len(costs)]) / len(rows)
+                colour, dashes = STYLES[attacker]
+                ends = [min(costs, default=spent / 10), *costs, spent]
+                axes.step(ends, shares, where="post", label=attacker, color=colour, linestyle=dashes)
+            axes.set(title=f"{case.title}, {len(rows)} images", xscale="log", xlabel=label, ylabel="% fooled")
+            axes.set_ylim(bottom=0)
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.tick_params(which="minor", labelbottom=False)
+            axes.grid(alpha=0.25)
+            axes.legend(fontsize="small")
+        figure.savefig(folder / f"success-by-{name}.png", dpi=90)
 
 
-def _total(rows, key):
-    return sum(row[key] for row in rows)
+def _whole_cells(rows):
+    rate, last = Rate(runs.fooled(rows), len(rows)), max(runs.found_ats(rows), default=None)
+    return f"{rate.counted} ({rate.span})", f"{last:,}" if last else "", f"{runs.seconds(rows):.1f}"
 
 
-def _fooled(rows):
-    return str(Rate(_total(rows, "success"), len(rows)))
+def _match_cells(ours, peer):
+    match, theirs = peer["match"], peer["rows"]
+    if not match:
+        return f"{runs.fooled(theirs)}, {runs.fooled(ours)}", "Not matched" if runs.fooled(theirs) else "", "", ""
+    their_seconds, our_seconds = runs.seconds(theirs), runs.seconds(match["rows"])
+    return (
+        f"{runs.fooled(theirs)}, {runs.fooled(match['rows'])}",
+        f"{match['budget']:,}",
+        f"{their_seconds:.1f}, {our_seconds:.1f}",
+        f"1/{their_seconds / our_seconds:.1f}"
+        if our_seconds < their_seconds
+        else f"{our_seconds / their_seconds:.1f}×",
+    )
 
 
-def _plot(results, cost, out):
-    if not results:
-        return
-    lines = -(-len(results) // 3)
-    figure = Figure(figsize=(12, 3.2 * lines), layout="constrained")
-    for axes, (name, rows) in zip(figure.subplots(lines, 3).flat, results.items(), strict=False):
-        for key in _attackers(rows):
-            costs = sorted(row[cost] for row in rows[key] if row["success"])
-            ends = [min(row[cost] for row in rows[key]), *costs, max(row[cost] for row in rows[key])]
-            shares = 100 * np.array([0, *range(1, len(costs) + 1), len(costs)]) / len(rows[key])
-            colour, dashes = STYLES[key.partition("(")[0]]
-            axes.step(ends, shares, where="post", label=key, color=colour, linestyle=dashes)
-        axes.set(
-            title=f"{name}, {len(rows['hotspot'])} images", xscale="log", xlabel=f"{cost} an image", ylabel="% fooled"
-        )
-        axes.grid(alpha=0.25)
-        axes.legend(fontsize="x-small")
-    figure.savefig(out / f"success-by-{cost}.png", dpi=90)
+def _markdown(columns, rows):
+    head, *body = ("| " + " | ".join(cells) + " |" for cells in (columns, *rows))
+    return "\n".join([head, "|---" * len(columns) + "|", *body])

@@ -37,7 +37,7 @@ def peer_rate(model, batch):
     from torchattacks import OnePixel
 
     image = model.fit(load_image(photographs()[PHOTO].path))
-    module, label = Counted(model).eval(), torch.tensor([model.predict([image]).argmax()])
+    module, label = Counted(model), torch.tensor([model.predict([image]).argmax()])
     method = OnePixel(module, pixels=1, steps=0, popsize=130, inf_batch=batch)
     started = time.perf_counter()
     method(torch.tensor(image).permute(2, 0, 1)[None].contiguous() / 255, label)
