@@ -184,7 +184,7 @@ def measure(attacker, task):
     rows = []
     for index, attempt in enumerate(list(attacker.attempts(task))):
         image, label = task.examples[index]
-        answer = int(task.model.logits(attempt.image[None]).argmax())
+        answer = int(task.model.answers(attempt.image[None]).logits.argmax())
         fooled = answer == task.target(index) if task.targeted else answer != label
         within_limit = (attempt.image != image).any(axis=2).sum() <= task.pixels
         # Rounding to 8 bits can fool the model where no try did.

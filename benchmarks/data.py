@@ -15,7 +15,7 @@ _data_set = cache(DataSet)
 
 
 def cifar(model, data, part, count=None):
-    test = _data_set(data).split("test", model.fit)
+    test = _data_set(data).split("test", model.resize)
     return _first_right(model, zip(test.images[part], test.classes[part].tolist(), strict=True), count)
 
 
@@ -23,11 +23,11 @@ def imagenet(model, folder, count):
     """From one folder a WordNet id: every fourth file, from the first. Tuning used the odd-numbered ones."""
     wordnet_ids = ImageNetInfo().label_names()
     files = sorted(Path(folder).glob("n*/*"))[::4]
-    pairs = ((model.fit(load_image(file)), wordnet_ids.index(file.parent.name)) for file in files)
+    pairs = ((model.resize(load_image(file)), wordnet_ids.index(file.parent.name)) for file in files)
     return _first_right(model, pairs, count)
 
 
 def _first_right(model, pairs, count):
     return list(
-        islice(((image, label) for image, label in pairs if model.logits(image[None]).argmax() == label), count)
+        islice(((image, label) for image, label in pairs if model.answers(image[None]).logits.argmax() == label), count)
     )

@@ -19,8 +19,8 @@ from onepix_core.colour.evaluation import evaluate
 from onepix_core.colour.recogniser import Recogniser
 from onepix_core.explain.ripple import ripple
 from onepix_core.explain.saliency import saliency
-from onepix_core.explain.slides import animation, slide
 from onepix_core.images.gallery import photographs
+from onepix_core.reporting.slides import animation, slide
 
 REPEATS = 3
 

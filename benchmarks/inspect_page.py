@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from benchmarks.page import show
 from onepix_core import load_image, load_model, vulnerability_map
 from onepix_core.images.gallery import cifar_sample
-from onepix_core.scoring.edits import paint
+from onepix_core.search.threat import ONE_PIXEL
 from tests.browser.harness import SCREEN, choose, chromium, open_attack, pick, run_to_verdict, serve, settle
 
 KEY_TO_ANSWER = """(grid) => new Promise((resolve) => {
@@ -33,7 +33,9 @@ def map_against_brute_force():
         image, started = load_image(sample.path), time.perf_counter()
         found = vulnerability_map(model, image, device="cpu")
         ours = time.perf_counter() - started
-        answers = np.concatenate([model.logits(paint(image, part, 1)).argmax(1) for part in np.split(edits, 128)])
+        answers = np.concatenate(
+            [model.answers(ONE_PIXEL.images(image, part)).classes for part in np.split(edits, 128)]
+        )
         ratios.append((time.perf_counter() - started - ours) / ours)
         equal = np.array_equal(found.flips, (answers != found.true_class).reshape(32, 32, 8).any(axis=2))
         print(f"{sample.key}: {ours:.2f} s, {found.flips.sum()} flips, equal to brute force: {equal}")

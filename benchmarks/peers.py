@@ -16,9 +16,8 @@ from benchmarks.peers_report import brute_force_line, draw_charts, tables
 from benchmarks.tuning import best_population
 from onepix_core import attack, load_model
 from onepix_core.images.datasets import CIFAR10
-from onepix_core.optimizers.corner_edits import CornerEdits
 from onepix_core.scoring.scorer import Scorer
-from onepix_core.search.space import Space
+from onepix_core.search.threat import ONE_PIXEL
 
 
 @dataclass(frozen=True)
@@ -101,13 +100,13 @@ class Benchmark:
 
 
 def _found_and_findable(task):
-    edits = CornerEdits(Space(32, 32, 1, 1)).edits(np.arange(8 * 32 * 32))[:, None]
+    edits = ONE_PIXEL.space((32, 32)).corner_edits(np.arange(8 * 32 * 32))[:, None]
     found = findable = 0
     for seed, (image, label) in enumerate(task.examples):
         success = attack(task.model, image, budget=BRUTE_FORCE_QUERIES, seed=seed, device="cpu").success
         found += success
-        score = Scorer(task.model, image, 1, len(edits), "cpu")
-        findable += success or any((logits.argmax(1) != label).any() for logits in score(edits))
+        score = Scorer(task.model, image, len(edits), "cpu")
+        findable += success or any((part.classes != label).any() for part in score(ONE_PIXEL.images(image, edits)))
     return {"images": len(task.examples), "found": found, "findable": findable}
 
 

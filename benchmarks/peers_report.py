@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks import runs
-from onepix_core.rates import Rate
+from onepix_core.studies.rates import Rate
 
 STYLES = {"hotspot": ("#d55e00", "-"), "Sparse-RS": ("#0072b2", "--"), "torchattacks": ("#009e73", "-.")}
 WHOLE_COLUMNS = ("Case", "Attack", "Fooled (95% interval)", "Last success, at query", "Seconds")

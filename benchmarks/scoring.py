@@ -26,7 +26,7 @@ SETTINGS = {
 
 def timed_attack(model, **options):
     """(queries, seconds). The least likely class is the target, so that the search uses its whole budget."""
-    image = model.fit(load_image(photographs()[PHOTO].path))
+    image = model.resize(load_image(photographs()[PHOTO].path))
     target = int(model.predict([image]).argmin())
     started = time.perf_counter()
     queries = attack(model, image, target=target, device="cpu", **options).queries
@@ -36,7 +36,7 @@ def timed_attack(model, **options):
 def peer_rate(model, batch):
     from torchattacks import OnePixel
 
-    image = model.fit(load_image(photographs()[PHOTO].path))
+    image = model.resize(load_image(photographs()[PHOTO].path))
     module, label = Counted(model), torch.tensor([model.predict([image]).argmax()])
     method = OnePixel(module, pixels=1, steps=0, popsize=130, inf_batch=batch)
     started = time.perf_counter()

@@ -4,29 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from onepix_core.attacks.attack import attack as attack
+    from onepix_core.attacks.result import Result as Result
     from onepix_core.defences.defend import defend as defend
-    from onepix_core.defences.defend import suspects as suspects
+    from onepix_core.defences.defended import suspects as suspects
     from onepix_core.errors import OnepixError as OnepixError
-    from onepix_core.explain.weak_spots import vulnerability_map as vulnerability_map
+    from onepix_core.explain.vulnerability import vulnerability_map as vulnerability_map
     from onepix_core.images.reading import load_image as load_image
     from onepix_core.models.classifier import Classifier as Classifier
     from onepix_core.models.loading import load_model as load_model
-    from onepix_core.search.attack import attack as attack
-    from onepix_core.search.result import Result as Result
-    from onepix_core.studies.audit.running import audit as audit
+    from onepix_core.reporting.audit.running import audit as audit
 
 # Imported on first use: PyTorch takes seconds, and `--help` and the first paint must not wait for it.
 _HOMES = {
     "Classifier": "models.classifier",
     "OnepixError": "errors",
-    "Result": "search.result",
-    "attack": "search.attack",
-    "audit": "studies.audit.running",
+    "Result": "attacks.result",
+    "attack": "attacks.attack",
+    "audit": "reporting.audit.running",
     "defend": "defences.defend",
     "load_image": "images.reading",
     "load_model": "models.loading",
-    "suspects": "defences.defend",
-    "vulnerability_map": "explain.weak_spots",
+    "suspects": "defences.defended",
+    "vulnerability_map": "explain.vulnerability",
 }
 __all__ = list(_HOMES)
 

@@ -1,5 +1,6 @@
-"""Names for the kinds of array that pass between the layers."""
+"""Names for the kinds of array, and of progress callback, that pass between the layers."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,3 +12,9 @@ Pixels = NDArray[np.uint8]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
+
+
+Progress = Callable[[int, int], None]
+"""Takes how much is done, and of how much."""
+TitledProgress = Callable[[str, int, int], None]
+"""Takes what is being done, too."""

@@ -5,17 +5,17 @@ Usage: python scripts/make_cifar_sample.py [cifar10 | FOLDER]
 
 import sys
 
+from onepix_core.files import write_whole
 from onepix_core.images.datasets import CIFAR10, DataSet
 from onepix_core.images.encoding import png_bytes
-from onepix_core.images.fitting import Fit
+from onepix_core.images.resizing import Resize
 from onepix_core.paths import ASSETS
-from onepix_core.writing import write_whole
 
 COUNT = 240
 
 
 def main(data: str = CIFAR10) -> None:
-    test = DataSet(data).split("test", Fit((32, 32)))
+    test = DataSet(data).split("test", Resize((32, 32)))
     for index in range(COUNT):
         folder = ASSETS / "cifar10" / test.labels[test.classes[index]]
         folder.mkdir(parents=True, exist_ok=True)

@@ -12,10 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from onepix_core import Classifier, OnepixError, Result, attack, load_image, load_model, vulnerability_map
-from onepix_core.explain.pictures import weak_spots
-from onepix_core.images.gallery import Sample, cifar_sample, photographs
-from onepix_core.models.registry import DEFAULT_MODEL, HARDENED_MODEL, MODELS, is_bundled
-from onepix_core.search.examples import (
+from onepix_core.attacks.examples import (
     EXAMPLE_TABLE,
     EXAMPLES_FILE,
     OPENING_RUN_FILE,
@@ -24,7 +21,10 @@ from onepix_core.search.examples import (
     Story,
     examples,
 )
-from onepix_core.search.verdict import verdict
+from onepix_core.images.gallery import Sample, cifar_sample, photographs
+from onepix_core.models.registry import DEFAULT_MODEL, HARDENED_MODEL, MODELS, is_bundled
+from onepix_core.reporting.pictures import weak_spots
+from onepix_core.reporting.verdict import verdict
 
 OPENING_SAMPLE = "00010"  # the model is sure of it, and people recognise it at 32 px
 WORTH_WATCHING = range(100, 400)

@@ -12,9 +12,9 @@ from rich.progress import track
 from onepix_core import load_model
 from onepix_core.images.collection import Collection
 from onepix_core.optimizers.table import make_optimizer
+from onepix_core.reporting.names import contestants
 from onepix_core.studies import engine, saved
-from onepix_core.studies.crews import on_local_cores
-from onepix_core.studies.names import contestants
+from onepix_core.studies.executors import on_local_cores
 from onepix_core.studies.plan import Plan
 
 ARCHITECTURES = ("resnet18", "resnet50", "inception-v3", "efficientnet-b0", "vit-b16")

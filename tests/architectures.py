@@ -9,7 +9,7 @@ import torchvision
 from torch import nn
 
 from onepix_core import load_model
-from onepix_core.images.fitting import Fit
+from onepix_core.images.resizing import Resize
 from onepix_core.models.pretrained import timm_classifier, torchvision_classifier
 from onepix_core.models.registry import MODELS
 
@@ -27,7 +27,7 @@ def random_model(name):
     else:
         options = {"img_size": SIDE, "depth": 3} if "vit" in name else {}
         model = timm_classifier(_calibrated(timm.create_model(record.weights, **options)), name)
-    return replace(model, fit=Fit((SIDE, SIDE)))
+    return replace(model, spec=replace(model.spec, resize=Resize((SIDE, SIDE))))
 
 
 def _calibrated(body):

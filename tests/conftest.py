@@ -5,9 +5,9 @@ import pytest
 from hypothesis import settings
 
 from onepix_core import load_image, load_model
+from onepix_core.attacks.examples import examples
 from onepix_core.cli.main import main
 from onepix_core.images.gallery import find_sample
-from onepix_core.search.examples import examples
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

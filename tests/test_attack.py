@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from onepix_core import OnepixError, Result, attack, load_image
+from onepix_core.attacks.examples import examples, opening_run
+from onepix_core.attacks.stronger import stronger
 from onepix_core.images.encoding import png_bytes
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
-from onepix_core.search.examples import examples, opening_run
+from onepix_core.reporting.verdict import caveat, verdict
 from onepix_core.search.history import MAX_FRAMES
-from onepix_core.search.stronger import stronger
-from onepix_core.search.verdict import caveat, verdict
 from tests.toys import constant, grey, needs_three, paint_by_hand, scores, spied, toy, weak_spot
 
 BLACK_BOX = [name for name, kind in OPTIMIZERS.items() if not kind.white_box]

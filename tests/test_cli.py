@@ -95,7 +95,9 @@ def test_models_optimizers_defences_and_methods_are_all_listed(onepix):
 
 
 def test_help_and_the_first_paint_need_no_pytorch():
-    code = "import sys, onepix_core.cli.main, onepix_core.search.result; print({'torch', 'scipy'} & sys.modules.keys())"
+    code = (
+        "import sys, onepix_core.cli.main, onepix_core.attacks.result; print({'torch', 'scipy'} & sys.modules.keys())"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -13,10 +13,11 @@ from onepix_core.defences import filters
 from onepix_core.defences.censor import Censor, oddness
 from onepix_core.defences.table import DEFENCES
 from onepix_core.images.gallery import cifar_sample
+from onepix_core.models.answers import Answers
 from onepix_core.optimizers.hotspot import Hotspot
+from onepix_core.reporting.verdict import verdict
 from onepix_core.scoring.scorer import Scorer
-from onepix_core.search.space import Space
-from onepix_core.search.verdict import verdict
+from onepix_core.search.threat import Threat
 from tests.toys import constant, grey, paint_by_hand, read_table, scores, spied, toy, weak_spot, write_images
 
 IMAGES = arrays(np.uint8, st.tuples(st.integers(1, 2), st.integers(2, 6), st.integers(2, 6), st.just(3)))
@@ -46,12 +47,16 @@ def test_oddness_is_the_distance_to_the_most_like_neighbour(images):
 @pytest.mark.parametrize(("pixels", "size"), [(1, 1), (3, 2)])
 def test_fast_scores_through_a_defence_equal_its_plain_ones(cifar_cnn, opening_image, name, pixels, size):
     model = defend(cifar_cnn, name)
-    candidates = Space.within((32, 32), pixels, size).random(40, np.random.default_rng(0))
+    candidates = Threat(pixels, size).space((32, 32)).random(40, np.random.default_rng(0))
     candidates[:, :-1] = candidates[0, :-1]
     for batch in (candidates, np.tile([[[0, 0, *opening_image[0, 0]]]], (16, 1, 1))):
-        fast = np.concatenate(list(Scorer(model, opening_image, size, 500)(batch)))
-        plain = model.logits(np.stack([paint_by_hand(opening_image, edits, size) for edits in batch]))
-        assert np.allclose(fast, plain, atol=1e-4)
+        images, score = (
+            np.stack([paint_by_hand(opening_image, e, size) for e in batch]),
+            Scorer(model, opening_image, 500),
+        )
+        fast, plain = Answers.joined(score(images)), model.answers(images)
+        assert np.allclose(fast.logits, plain.logits, atol=1e-4)
+        assert (fast.alarm.tolist(), score.is_fast) == (plain.alarm.tolist(), True)
 
 
 @pytest.mark.parametrize("name", DEFENCES)
@@ -83,7 +88,9 @@ def test_a_flagged_attack_is_no_success_but_a_mild_one_that_slips_under_is():
     assert quiet.success
     assert suspects(model, quiet.image) == []
     assert "false alarm" in verdict(attack(model, loud.image))
-    with pytest.raises(OnepixError, match="no target"):
+    assert (loud.outcome, loud.labels) == ("rejected", touchy.labels)
+    assert np.isnan(model.predict([loud.image, quiet.image])).all(axis=1).tolist() == [True, False]
+    with pytest.raises(OnepixError, match="no class called"):
         attack(model, grey(), target="flagged")
 
 

@@ -15,14 +15,14 @@ from distributed import LocalCluster
 from torch import nn
 
 from onepix_core import Classifier, OnepixError, attack, audit
-from onepix_core.explain.weak_spots import WeakSpotSearch
-from onepix_core.hosting import HOST
+from onepix_core.explain.vulnerability import VulnerabilitySearch
 from onepix_core.scoring import scorer
 from onepix_core.scoring.devices import choose_device, forward_on
-from onepix_core.studies import crews
+from onepix_core.studies import executors
 from onepix_core.training.checkpoint import Checkpoint
-from onepix_core.training.descent import descend
+from onepix_core.training.loop import descend
 from onepix_core.training.recipes import Recipe
+from onepix_core.ui.hosting import HOST
 from tests.toys import LABELS, constant, grey, toy, write_images
 
 LOCAL = {
@@ -65,6 +65,7 @@ def test_auto_takes_cuda_but_never_mps(gpus, monkeypatch):
 
 @pytest.mark.parametrize(("device", "expected"), [("cpu", set()), ("mps", {"mps"}), ("auto", {"cuda"})])
 def test_the_apps_device_reaches_searches_maps_and_studies(device, expected, gpus, onepix, monkeypatch, tmp_path):
+    monkeypatch.setenv("ONEPIX_DEVICE", "auto")
     for name, value in vars(HOST).items():
         monkeypatch.setattr(HOST, name, value)  # so that it is put back
     monkeypatch.setattr(runpy, "run_module", lambda *_, **__: None)
@@ -72,7 +73,7 @@ def test_the_apps_device_reaches_searches_maps_and_studies(device, expected, gpu
     model, folder = small_network(), write_images(tmp_path / "in", {"1.png": grey()})
     for work in (
         lambda: attack(model, grey(), budget=20),
-        lambda: WeakSpotSearch(model, grey()),
+        lambda: VulnerabilitySearch(model, grey()),
         lambda: audit(model, folder, out=tmp_path / "out", budget=20),
     ):
         gpus.clear()
@@ -135,8 +136,8 @@ def test_training_on_mps_is_not_channels_last(monkeypatch, tmp_path):
 
 
 def test_only_a_model_that_runs_on_the_gpu_drops_to_one_worker(gpus, monkeypatch, tmp_path):
-    asked, real = [], crews.on_local_cores
-    monkeypatch.setattr(crews, "on_local_cores", lambda *given: asked.append(given[2]) or real(*given[:2], 1))
+    asked, real = [], executors.on_local_cores
+    monkeypatch.setattr(executors, "on_local_cores", lambda *given: asked.append(given[2]) or real(*given[:2], 1))
     folder = write_images(tmp_path / "in", {"1.png": grey()})
     for out, model in (("function", toy(constant)), ("module", small_network())):
         audit(model, folder, out=tmp_path / out, budget=5)
@@ -187,8 +188,8 @@ def test_a_worker_leaves_with_its_parent_though_getppid_never_changes(monkeypatc
         monkeypatch.setattr(os, "getppid", lambda: parent.pid)
         monkeypatch.setattr(os, "_exit", lambda _: left.set())
         monkeypatch.setattr(gc, "freeze", lambda: None)
-        monkeypatch.setattr(crews, "_worker_of_this_process", [])
-        crews._settle_in(crews.cloudpickle.dumps(None), parent.pid)
+        monkeypatch.setattr(executors, "_worker_of_this_process", [])
+        executors._settle_in(executors.cloudpickle.dumps(None), parent.pid)
         assert not left.wait(0.3)
         parent.kill()
         gone = left.wait(5)

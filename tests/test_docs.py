@@ -10,6 +10,7 @@ from urllib.parse import parse_qs
 import pytest
 import typer
 
+from onepix_core.attacks.links import read_link
 from onepix_core.cli.main import commands
 from onepix_core.colour.annotations import Annotations
 from onepix_core.defences.table import DEFENCES
@@ -19,7 +20,6 @@ from onepix_core.models.variants import VARIANTS
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
 from onepix_core.paths import APP_ROOT
 from onepix_core.scoring.devices import DEVICES
-from onepix_core.search.links import read_link
 from onepix_core.ui.parts.controls import CONTROLS
 
 PAGES = [APP_ROOT / "README.md", *sorted((APP_ROOT / "docs").glob("*.md"))]
@@ -83,7 +83,7 @@ def test_the_listed_defaults_are_the_real_ones(name):
     page = (APP_ROOT / "docs/optimizers.md").read_text(encoding="utf-8")
     line = next(line for line in page.splitlines() if line.startswith(f"| `{name}`"))
     for setting, value in make_optimizer(name).model_dump(exclude={"name"}).items():
-        assert f"`{setting}` {str(value).removesuffix('.0')}" in line
+        assert f"`{setting}`" + ("" if value is None else f" {str(value).removesuffix('.0')}") in line
 
 
 def test_the_annotation_example_and_the_lessons_links_can_be_read():

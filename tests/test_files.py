@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from onepix_core import OnepixError, Result, stored_json
+from onepix_core import OnepixError, Result, files
 from onepix_core.colour.annotations import Annotations
+from onepix_core.files import write_whole
 from onepix_core.models.card import Card
 from onepix_core.studies.journal import Journal
 from onepix_core.studies.lab.results import Lab
-from onepix_core.writing import write_whole
 from tests.toys import coloured_folders
 
 V1 = Path(__file__).parent / "stored" / "v1"
@@ -147,7 +147,7 @@ def test_the_largest_run_opens(tmp_path):
 
 
 def test_real_records_bring_their_own_room_and_marks_in_text_take_none(tmp_path, monkeypatch):
-    monkeypatch.setattr(stored_json, "ROOM", 10_000)
+    monkeypatch.setattr(files, "ROOM", 10_000)
     skipped = [["a.png", 'No class "[{\\' + ",:" * 500 + "."]] * 500
     file = changed("study.jsonl", tmp_path, lambda study: {"clean": study["clean"][:1] * 500, "skipped": skipped})
     assert len(Journal(file).read().header.clean) == 500

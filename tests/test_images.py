@@ -9,8 +9,8 @@ from PIL import Image, ImageCms, PngImagePlugin
 from torchvision import transforms
 
 from onepix_core import OnepixError, load_image
-from onepix_core.images.fitting import Fit
 from onepix_core.images.gallery import cifar_sample, photographs
+from onepix_core.images.resizing import Resize
 
 UPRIGHT = np.kron(
     [[[255, 0, 0], [0, 255, 0], [0, 0, 255]], [[0, 0, 0], [128, 128, 128], [255, 255, 0]]], np.ones((16, 16, 1))
@@ -129,12 +129,12 @@ def test_what_is_no_picture_gets_a_plain_message(make, message):
 def test_fitting_matches_torchvision(name):
     image = load_image(photographs()[name].path)
     expected = transforms.CenterCrop(224)(transforms.Resize(256)(Image.fromarray(image)))
-    assert np.abs(Fit((224, 224), 0.875, "bilinear")(image) - np.array(expected).astype(int)).max() <= 1
+    assert np.abs(Resize((224, 224), 0.875, "bilinear")(image) - np.array(expected).astype(int)).max() <= 1
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 5000), (700, 3), (24, 41)])
 def test_any_shape_fits_and_a_fitted_image_is_left_alone(shape):
-    fit = Fit((24, 40), 0.9)
+    fit = Resize((24, 40), 0.9)
     fitted = fit(np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8))
     assert fitted.shape == (24, 40, 3)
     assert np.array_equal(fit(fitted), fitted)

@@ -13,14 +13,16 @@ from scipy.stats import binomtest
 from torch import nn
 
 from onepix_core import Classifier, OnepixError, attack, load_image, vulnerability_map
-from onepix_core.explain.accidents import ACCIDENTS, accident_rate
-from onepix_core.explain.carry_over import after_handling, on_another_model
+from onepix_core.explain.accidents import ACCIDENTS, count_accidents
+from onepix_core.explain.carry_over import HANDLINGS, transfer
 from onepix_core.explain.painting import Attempt, Painting
 from onepix_core.explain.ripple import layer_changes, ripple
 from onepix_core.images.gallery import cifar_sample
-from onepix_core.rates import Rate
+from onepix_core.reporting.explanations import map_summary
 from onepix_core.search.goal import Goal
 from onepix_core.search.space import COLOUR_NAMES
+from onepix_core.search.threat import ONE_PIXEL
+from onepix_core.studies.rates import Rate
 from tests.architectures import SIDE, random_model
 from tests.toys import LABELS, constant, grey, needs_three, paint_by_hand, scores, spied, toy, weak_spot
 
@@ -33,7 +35,7 @@ def test_the_map_finds_the_planted_pixel_its_colour_and_its_class():
     found = vulnerability_map(toy(only_yellow_at_8_3, size=(6, 12)), grey(6, 12))
     assert np.argwhere(found.flips).tolist() == [[3, 8]]
     assert found.record()["flips"] == [{"x": 8, "y": 3, "colour": "yellow", "label": "frog"}]
-    assert found.summary().startswith("1 of 72 pixels can flip cat")
+    assert map_summary(found).startswith("1 of 72 pixels can flip cat")
     stored = json.loads(found.to_json())
     assert (stored["version"], stored["margins"][3][8], COLOUR_NAMES[stored["colours"][3][8]]) == (1, 1.0, "yellow")
 
@@ -56,8 +58,8 @@ def test_a_stopped_map_covers_the_image_evenly_and_says_how_much_was_tried():
     model = toy(constant, size=64)
     found = vulnerability_map(model, grey(64, 64), stop=stop, on_progress=lambda done, _: done >= 64 and stop.set())
     assert found.tried.reshape(8, 8, 8, 8).sum(axis=(1, 3)).tolist() == [[1] * 8] * 8
-    assert "0 of the 64 pixels tried" in found.summary()
-    assert "1.56% of the positions" in found.summary()
+    assert "0 of the 64 pixels tried" in map_summary(found)
+    assert "1.56% of the positions" in map_summary(found)
     assert json.loads(found.to_json())["margins"][1][1] is None
 
 
@@ -105,15 +107,15 @@ def test_the_ripples_second_pixel_has_the_same_colour_and_is_harmless(cifar_cnn,
 
 def test_painting_sets_clears_undoes_and_counts_only_the_visitors_tries():
     model = toy(weak_spot)
-    painting = Painting(grey(), Goal(true_class=0), 1, [Attempt((), model.clean_logits(grey()))])
+    painting = Painting(grey(), Goal(true_class=0), ONE_PIXEL, [Attempt((), model.answer(grey()))])
     painting.set(model, 0, 0, (1, 2, 3))
     painting.set(model, 8, 3, (255, 0, 0))
     assert np.array_equal(painting.image, paint_by_hand(grey(), [(0, 0, 1, 2, 3), (8, 3, 255, 0, 0)], 1))
-    assert (painting.now.logits.argmax(), painting.best_try) == (1, 2)
+    assert (painting.now.answer.classes, painting.best_try) == (1, 2)
     painting.clear(model, 8, 3)
-    assert painting.now.logits.argmax() == 0
+    assert painting.now.answer.classes == 0
     painting.undo()
-    assert painting.now.logits.argmax() == 1
+    assert painting.now.answer.classes == 1
     painting.replace(model, tuple(attack(model, grey()).edits))
     assert painting.tries == 3
 
@@ -122,28 +124,28 @@ def test_an_exact_pixel_survives_no_handling_and_a_broad_change_survives_all():
     exact = toy(only_yellow_at_8_3)
     result = attack(exact, grey())
     assert result.success
-    assert {trial.outcome for trial in after_handling(exact, result)} == {"held"}
+    assert {transfer(exact, result, name).outcome for name in HANDLINGS} == {"held"}
     bright = toy(lambda images: scores(105.0, images.mean(axis=(1, 2, 3)), 0.0))
-    assert {trial.outcome for trial in after_handling(bright, attack(bright, grey(), size=8))} == {"fooled"}
+    assert {transfer(bright, attack(bright, grey(), size=8), name).outcome for name in HANDLINGS} == {"fooled"}
 
     always_dog = toy(lambda images: scores(np.zeros(len(images)), 3.0))
-    outcomes = [on_another_model(other, result, "").outcome for other in (toy(weak_spot), toy(constant), always_dog)]
+    outcomes = [transfer(other, result).outcome for other in (toy(weak_spot), toy(constant), always_dog)]
     assert outcomes == ["fooled", "held", "already-wrong"]
 
 
 def test_the_accident_rate_matches_the_odds():
     watches_a_quarter = toy(lambda images: scores(0.5, (images[:, :6, :6] == 0).any(axis=(1, 2, 3))))
-    low, high = accident_rate(watches_a_quarter, grey(), "dead", 1)[0].interval
+    low, high = Rate(*count_accidents(watches_a_quarter, grey(), "dead", 1)[:2]).interval
     assert low < 0.25 < high < low + 0.1
-    assert [accident_rate(toy(needs_three), grey(), "hot", count)[0].share for count in (2, 3)] == [0, 1]
+    assert [Rate(*count_accidents(toy(needs_three), grey(), "hot", count)[:2]).share for count in (2, 3)] == [0, 1]
 
 
 @pytest.mark.parametrize(("kind", "strength"), [("hot", 3), ("dead", 30), ("dust", 5)])
 def test_accidents_on_the_fast_path_equal_those_of_the_untouched_model(cifar_cnn, kind, strength):
     images = [load_image(sample.path) for sample in cifar_sample().values()]
     least_sure = images[cifar_cnn.predict(images).max(axis=1).argmin()]
-    plain = Classifier.from_function(cifar_cnn.logits, input_size=32, labels=cifar_cnn.labels)
-    ours, expected = (accident_rate(model, least_sure, kind, strength)[0] for model in (cifar_cnn, plain))
+    plain = Classifier.from_function(cifar_cnn.forward, input_size=32, labels=cifar_cnn.labels)
+    ours, expected = (Rate(*count_accidents(model, least_sure, kind, strength)[:2]) for model in (cifar_cnn, plain))
     assert ours == expected
     assert 0 < ours.hits < ours.total
 
@@ -152,7 +154,7 @@ def test_accidents_on_the_fast_path_equal_those_of_the_untouched_model(cifar_cnn
 def test_a_stronger_accident_spoils_more(kind):
     def damage(strength):
         model, spy = spied(constant)
-        accident_rate(model, grey(), kind, strength)
+        count_accidents(model, grey(), kind, strength)
         return abs(np.array(spy.seen) - 100.0).sum()
 
     assert 0 < 3 * damage(1) < damage(10)

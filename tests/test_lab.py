@@ -11,12 +11,12 @@ from onepix_core.models import download
 from onepix_core.models.registry import MODELS, is_bundled
 from onepix_core.models.variants import STUDY_VARIANTS, VARIANTS
 from onepix_core.paths import ASSETS
-from onepix_core.rates import Rate
+from onepix_core.reporting.lab.summary import Line, least_fooled
 from onepix_core.studies.lab import trials
 from onepix_core.studies.lab.claims import judge_claims
 from onepix_core.studies.lab.results import Entry, Lab, Outcome
-from onepix_core.studies.lab.summary import Line, least_fooled
 from onepix_core.studies.lab.trials import PIXEL
+from onepix_core.studies.rates import Rate
 from onepix_core.studies.saved import saved_lab
 from onepix_core.ui.defences.diagrams import DIAGRAMS
 from tests.toys import coloured_folders, grey, toy, weak_spot, write_images

@@ -113,7 +113,7 @@ def fit_of(name):
     body = nn.Identity()
     weights = MODELS[name].weights if name in MODELS else name.removeprefix("timm:")
     body.pretrained_cfg = timm.get_pretrained_cfg(weights).to_dict()
-    return timm_classifier(body, name).fit, body
+    return timm_classifier(body, name).resize, body
 
 
 @pytest.mark.parametrize(

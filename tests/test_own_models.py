@@ -48,7 +48,9 @@ def test_own_weights_give_the_modules_own_answers(library, tmp_path):
     stated = STATED | {"labels": tmp_path / "names.txt", "weights": tmp_path / "w.safetensors"}
     model = load_model(f"{library}:resnet18", **stated)
     assert model.labels == ("a, the first", "b", "c")
-    assert np.allclose(model.logits(IMAGES), module(torch.tensor(INPUTS).permute(0, 3, 1, 2)).detach(), atol=1e-4)
+    assert np.allclose(
+        model.answers(IMAGES).logits, module(torch.tensor(INPUTS).permute(0, 3, 1, 2)).detach(), atol=1e-4
+    )
     with pytest.raises(OnepixError, match=r"does not fit .* with 4 labels"):
         load_model(f"{library}:resnet18", **stated | {"labels": "a,b,c,d"})
 
@@ -60,7 +62,7 @@ def test_onnx_files_in_either_layout_and_with_a_fixed_batch(shape, axes, tmp_pat
     model = load_model(save_onnx(tmp_path / "m.onnx", shape, axes), **STATED)
     dimmed = IMAGES // np.arange(1, 4, dtype=np.uint8)[:, None, None, None]
     assert np.allclose(
-        model.logits(dimmed), (dimmed.max(axis=(1, 2)) / 255 - STATED["mean"]) / STATED["std"], atol=1e-5
+        model.answers(dimmed).logits, (dimmed.max(axis=(1, 2)) / 255 - STATED["mean"]) / STATED["std"], atol=1e-5
     )
 
 
@@ -92,7 +94,7 @@ RED_THEN_GREEN = np.broadcast_to(np.uint8([[255, 51, 0], [0, 102, 0]])[:, None, 
 def test_onnx_scores_are_found_among_other_outputs(outputs, tmp_path):
     model = load_model(save_onnx_with(tmp_path / "m.onnx", outputs.split()), **TWO_CLASSES)
     for each in (model, cloudpickle.loads(cloudpickle.dumps(model))):
-        assert np.allclose(np.diff(each.logits(RED_THEN_GREEN)).ravel(), [-0.8, 0.4])
+        assert np.allclose(np.diff(each.answers(RED_THEN_GREEN).logits).ravel(), [-0.8, 0.4])
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ from torch import nn
 from onepix_core import Classifier, OnepixError, attack, load_image
 from onepix_core.explain import methods
 from onepix_core.explain.methods import METHODS
-from onepix_core.explain.pictures import before_after_change
 from onepix_core.explain.ripple import ripple
 from onepix_core.explain.saliency import available_methods, saliency
 from onepix_core.images.gallery import photographs
 from onepix_core.models.registry import MODELS
+from onepix_core.reporting.pictures import before_after_change
 from tests.architectures import random_model
 from tests.toys import constant, grey, toy
 
@@ -27,8 +27,8 @@ def test_every_method_on_every_architecture(name, monkeypatch):
     monkeypatch.setattr(methods, "INTEGRATION_STEPS", 2)
     monkeypatch.setattr(methods, "OCCLUSION_CELLS", 2)
     model = random_model(name)
-    image = model.fit(load_image(photographs()["tabby_cat"].path))[None]
-    logits = model.logits(image)
+    image = model.resize(load_image(photographs()["tabby_cat"].path))[None]
+    logits = model.answers(image).logits
     assert ("guided-backprop" in available_methods(model)) == (name not in NO_RELU)
     assert "grad-cam" in available_methods(model)
     for method in available_methods(model):
@@ -37,7 +37,7 @@ def test_every_method_on_every_architecture(name, monkeypatch):
         assert np.isfinite(first).all()
         assert np.ptp(first) > 0, method
         assert not np.array_equal(first, second), method
-    assert np.array_equal(model.logits(image), logits)
+    assert np.array_equal(model.answers(image).logits, logits)
 
 
 def corner_watcher():

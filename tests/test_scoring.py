@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from onepix_core import Classifier, OnepixError, attack, load_image
 from onepix_core.images.gallery import photographs
+from onepix_core.models.answers import Answers
 from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.table import OPTIMIZERS
 from onepix_core.scoring import scorer, windowed
@@ -22,6 +23,7 @@ from onepix_core.scoring.gradient import lead_gradient
 from onepix_core.scoring.program import program_for
 from onepix_core.scoring.scorer import Scorer
 from onepix_core.search.space import Space
+from onepix_core.search.threat import Threat
 from tests.architectures import random_model
 from tests.toys import LABELS, constant, grey, paint_by_hand, toy
 
@@ -147,6 +149,11 @@ def reference(module, image, candidates, size):
         return module(((torch.tensor(images) / 255 - 0.5) / 0.25).permute(0, 3, 1, 2).contiguous()).numpy()
 
 
+def fast_logits(model, image, candidates, size=1, score=None):
+    score = score or Scorer(model, image, 1000, "cpu")
+    return Answers.joined(score(Threat(1, size).images(image, candidates))).logits
+
+
 def awkward_batches(space, rng):
     scattered = space.random(5, rng)
     on_edges = space.random(5, rng)
@@ -178,16 +185,21 @@ def test_windowed_logits_match_the_plain_module(layers, shape, pixels, size, see
     model = classifier(module, shape)
     assume(np.isfinite(reference(module, image, [[]], 1)).all())
     assert program_for(model).windowed
-    score = Scorer(model, image, size, budget=1000, device="cpu")
+    score = Scorer(model, image, budget=1000, device="cpu")
     for candidates in awkward_batches(Space(shape[0] - size + 1, shape[1] - size + 1, pixels, size), rng):
-        assert np.abs(np.concatenate(list(score(candidates))) - reference(module, image, candidates, size)).max() < 1e-4
+        assert (
+            np.abs(
+                fast_logits(model, image, candidates, size, score) - reference(module, image, candidates, size)
+            ).max()
+            < 1e-4
+        )
     assert score.is_fast
 
 
 def test_an_edit_that_changes_nothing_scores_as_the_clean_image():
     module = network([conv, lambda: nn.MaxPool2d(2), lambda: conv(1), lambda: conv(groups=2)], (16, 16))
     candidates = np.array([[[3, 4, 100, 100, 100]]] * 2)
-    logits = next(Scorer(classifier(module), grey(16, 16), 1, 1000, "cpu")(candidates))
+    logits = fast_logits(classifier(module), grey(16, 16), candidates)
     assert np.allclose(logits, reference(module, grey(16, 16), candidates, 1), atol=1e-5)
 
 
@@ -197,7 +209,7 @@ def _steadied(model, images):
     for layer in module.modules():
         if isinstance(layer, nn.BatchNorm2d):
             layer.running_var *= 1.15
-    scale = 0.01 / np.ptp(classifier(module, model.input_size, model.labels).logits(images), axis=0).max()
+    scale = 0.01 / np.ptp(classifier(module, model.input_size, model.labels).answers(images).logits, axis=0).max()
     return classifier(Lambda(lambda x, body: scale * body(x), module), model.input_size, model.labels)
 
 
@@ -205,13 +217,13 @@ def _steadied(model, images):
 def test_every_architecture_is_scored_exactly_and_fast(name):
     model, rng = random_model(name), np.random.default_rng(0)
     side = model.input_size[0]
-    image = model.fit(load_image(photographs()["koala"].path))
+    image = model.resize(load_image(photographs()["koala"].path))
     candidates = Space(side - 1, side - 1, 2, 2).random(3, rng)
     images = np.stack([paint_by_hand(image, edits, 2) for edits in candidates])
     model = _steadied(model, images)
-    expected = model.logits(images)
-    score = Scorer(model, image, 2, 1000, "cpu")
-    assert np.abs(np.concatenate(list(score(candidates))) - expected).max() < 1e-4
+    expected = model.answers(images).logits
+    score = Scorer(model, image, 1000, "cpu")
+    assert np.abs(fast_logits(model, image, candidates, 2, score) - expected).max() < 1e-4
     assert score.is_fast
     assert program_for(model).windowed
 
@@ -227,7 +239,7 @@ def test_windows_cover_a_residual_network_and_save_most_of_its_work(monkeypatch)
 
     monkeypatch.setattr(windowed, "linear", counted)
     monkeypatch.setattr(windowed, "DENSE_ABOVE", 1)
-    list(Scorer(model, grey(112, 112), 1, 1000, "cpu")(Space(112, 112, 1, 1).random(16, np.random.default_rng(0))))
+    fast_logits(model, grey(112, 112), Space(112, 112, 1, 1).random(16, np.random.default_rng(0)))
     assert 0 < sum(work) < 16 * program.multiplications / 2
 
 
@@ -244,7 +256,7 @@ def test_a_network_that_cannot_be_recorded_runs_plain_and_gives_the_same_answer(
     candidates = Space(16, 16, 2, 1).random(4, np.random.default_rng(0))
     model = classifier(module)
     assert program_for(model) is None
-    logits = next(Scorer(model, grey(16, 16), 1, 1000, "cpu")(candidates))
+    logits = fast_logits(model, grey(16, 16), candidates)
     assert np.allclose(logits, reference(module, grey(16, 16), candidates, 1), atol=1e-6)
 
 
@@ -266,7 +278,7 @@ def test_a_path_that_the_recording_did_not_take_runs_plain(forward, monkeypatch)
     model, bright = classifier(module), np.full((16, 16, 3), 230, np.uint8)
     candidates = Space(16, 16, 1, 1).random(20, np.random.default_rng(0))
     assert program_for(model)
-    logits = np.concatenate(list(Scorer(model, bright, 1, 1000, "cpu")(candidates)))
+    logits = fast_logits(model, bright, candidates)
     assert np.allclose(logits, reference(module, bright, candidates, 1), atol=1e-4)
 
 
@@ -275,7 +287,7 @@ def test_a_fast_path_that_is_wrong_on_this_image_is_caught_by_its_first_candidat
     model, candidates = classifier(module), Space(16, 16, 1, 1).random(9, np.random.default_rng(0))
     assert program_for(model)
     monkeypatch.setattr(windowed, "linear", lambda *arguments: 2 * functional.linear(*arguments))
-    logits = np.concatenate(list(Scorer(model, grey(16, 16), 1, 1000, "cpu")(candidates)))
+    logits = fast_logits(model, grey(16, 16), candidates)
     assert np.allclose(logits, reference(module, grey(16, 16), candidates, 1), atol=1e-5)
 
 
@@ -290,7 +302,7 @@ def test_hooks_count_and_the_module_is_left_alone():
     state = {name: tensor.clone() for name, tensor in module.state_dict().items()}
     model, candidates = classifier(module), Space(16, 16, 1, 1).random(4, np.random.default_rng(0))
     assert program_for(model) is program_for(model) is not None
-    logits = next(Scorer(model, grey(16, 16), 1, 1000, "cpu")(candidates))
+    logits = fast_logits(model, grey(16, 16), candidates)
     assert np.allclose(logits, reference(module, grey(16, 16), candidates, 1), atol=1e-5)
     for kept in (module, model.network.body):
         assert all(torch.equal(state[name], tensor) for name, tensor in kept.state_dict().items())
@@ -313,7 +325,7 @@ def test_setting_up_one_model_does_not_disturb_another_thread(cifar_cnn, opening
 
 @pytest.mark.parametrize("optimizer", ["de", "pso", "random", "sparse-rs"])
 def test_the_fast_and_the_plain_path_find_the_same_attack(optimizer, cifar_cnn, opening_image):
-    plain = Classifier.from_function(cifar_cnn.logits, input_size=32, labels=cifar_cnn.labels)
+    plain = Classifier.from_function(cifar_cnn.forward, input_size=32, labels=cifar_cnn.labels)
     fast, slow = (
         attack(model, opening_image, optimizer=optimizer, pixels=3, budget=300) for model in (cifar_cnn, plain)
     )
@@ -322,7 +334,7 @@ def test_the_fast_and_the_plain_path_find_the_same_attack(optimizer, cifar_cnn, 
 
 def test_devices(cifar_cnn, opening_image):
     scores = forward_on(cifar_cnn.network, "cpu")(opening_image[None])
-    assert np.allclose(scores, cifar_cnn.logits(opening_image[None]), atol=1e-5)
+    assert np.allclose(scores, cifar_cnn.answers(opening_image[None]).logits, atol=1e-5)
     absent = "mps" if torch.cuda.is_available() else "cuda"
     for device, message in ((absent, f"no {absent} device"), ("tpu", "no device called")):
         with pytest.raises(OnepixError, match=message):

@@ -10,11 +10,11 @@ import pytest
 from PIL import Image
 
 from onepix_core import attack
-from onepix_core.explain.slides import animation, slide
+from onepix_core.attacks.examples import opening_run
+from onepix_core.attacks.links import link_query, read_link
+from onepix_core.attacks.settings import Settings
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
-from onepix_core.search.examples import opening_run
-from onepix_core.search.links import link_query, read_link
-from onepix_core.search.settings import Settings
+from onepix_core.reporting.slides import animation, slide
 from onepix_core.ui.work import jobs, model_store
 from onepix_core.ui.work.searches import watch
 from tests.toys import constant, grey, spied, toy, weak_spot

@@ -7,11 +7,11 @@ from urllib.parse import parse_qs
 import pytest
 
 from onepix_core import Result
+from onepix_core.attacks.links import read_link
+from onepix_core.attacks.settings import Settings
 from onepix_core.colour.annotations import Annotations
 from onepix_core.colour.card import ColourCard
 from onepix_core.models.card import Card
-from onepix_core.search.links import read_link
-from onepix_core.search.settings import Settings
 from onepix_core.studies.journal import Journal
 from onepix_core.studies.lab.results import Lab
 
@@ -44,8 +44,14 @@ def test_nothing_of_a_version_1_file_is_lost(name):
 
 def holds(new, old):
     """A later version may add to a record. Of hotspot's settings, it tells those left open from those set."""
+    if isinstance(old, dict) and "fit" in old:
+        return holds(new, {"name": old["name"], "resize": old["fit"], "defence": old["defence"] or None})
     if isinstance(old, dict):
-        kept = {key: value for key, value in old.items() if (key, value) not in (("reach", 255), ("run", 1))}
+        kept = {
+            key: value
+            for key, value in old.items()
+            if (key, value) not in (("reach", 255), ("run", 1), ("alarm", None))
+        }
         return all(holds(new[key], value) for key, value in kept.items())
     return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
 

@@ -8,20 +8,19 @@ from scipy.stats import binomtest
 
 from onepix_core import OnepixError, attack, load_image
 from onepix_core.images.gallery import find_sample
-from onepix_core.scoring.edits import paint
+from onepix_core.reporting.names import contestants
 from onepix_core.studies import claims, statistics
-from onepix_core.studies.names import contestants
 from onepix_core.studies.plan import Plan
 from onepix_core.studies.race import Lane, Race
 from onepix_core.studies.saved import saved_study
 from onepix_core.studies.study import Clean, Header, Row, Study
-from tests.toys import constant, grey, toy, weak_spot
+from tests.toys import constant, grey, paint_by_hand, toy, weak_spot
 
 
 def make_study(outcomes, seeds=(0,)):
     """`outcomes` has a string for each optimizer, a letter an image: x is fooled, and only its first seed if s."""
     plan = Plan(
-        models=[{"name": "m", "fit": {"size": (8, 8)}}],
+        models=[{"name": "m", "resize": {"size": (8, 8)}}],
         edits=[(1, 1)],
         optimizers={name: contestants()[name] for name in outcomes},
         budget=100,
@@ -118,7 +117,7 @@ def test_the_saved_race_is_whole_and_its_rows_are_the_bundled_models_answers(cif
     assert len(study.in_order()) == study.total
     for row in study.rows[::37]:
         sample = find_sample(row.image)
-        attacked = paint(load_image(sample.path), np.array([row.edits]), row.size)
+        attacked = paint_by_hand(load_image(sample.path), row.edits, row.size)[None]
         assert (cifar_cnn.labels[cifar_cnn.predict(attacked).argmax()] != sample.label) == row.success
 
 

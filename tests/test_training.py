@@ -8,7 +8,7 @@ import torchvision
 
 from onepix_core import Classifier, OnepixError, attack, load_model
 from onepix_core.images.datasets import DataSet
-from onepix_core.images.fitting import Fit
+from onepix_core.images.resizing import Resize
 from onepix_core.models.variants import VARIANTS
 from onepix_core.training.checkpoint import Checkpoint, save_weights
 from onepix_core.training.noise import with_pixels, with_squares
@@ -16,7 +16,7 @@ from onepix_core.training.start import start_from
 from onepix_core.training.train import Training, train
 from tests.toys import COLOURS, coloured_folders, grey, write_images
 
-FIT = Fit((32, 32))
+FIT = Resize((32, 32))
 
 
 @pytest.fixture(scope="module")

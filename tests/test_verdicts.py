@@ -13,7 +13,7 @@ from onepix_core import OnepixError, Result, attack, audit, defend, load_image
 from onepix_core.images.gallery import cifar_sample
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.hotspot import Hotspot
-from onepix_core.search.verdict import caveat, verdict
+from onepix_core.reporting.verdict import caveat, verdict
 from onepix_core.studies.race import Lane, Race
 from onepix_core.ui.inspect.paint import answer_view
 from onepix_core.ui.parts.runs import Run
@@ -87,7 +87,7 @@ def test_a_missed_target_that_changes_the_answer_is_called_fooled(onepix):
         True,
         False,
     )
-    painted = answer_view(Run.of(result), result.goal, result.after, 5)["headline"]
+    painted = answer_view(Run.of(result), result.goal, result.attacked, 5)["headline"]
     assert painted.startswith("Fooled, but the target was missed")
     assert "the target, dog" in verdict(attack(toy(needs_three), grey(), pixels=5, target="dog"))
     assert verdict(attack(toy(constant), grey(), target="frog", budget=9)).startswith("Not fooled into frog")

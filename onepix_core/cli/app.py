@@ -1,5 +1,6 @@
 """`onepix app`."""
 
+import os
 import runpy
 import socket
 import sys
@@ -11,10 +12,10 @@ import typer
 from onepix_core.cli import inputs, own_model
 from onepix_core.cli.option_groups import with_groups
 from onepix_core.errors import OnepixError
-from onepix_core.hosting import CAPS, HOST, KEEP_SECONDS, LOOPBACK
 from onepix_core.models.registry import OFFERED
 from onepix_core.models.variants import VARIANTS
 from onepix_core.paths import APP_ROOT
+from onepix_core.ui.hosting import CAPS, HOST, KEEP_SECONDS, LOOPBACK
 
 
 @with_groups
@@ -40,7 +41,7 @@ def app(
         from onepix_core.scoring.devices import choose_device
 
         choose_device(device)
-    HOST.device = device
+    os.environ["ONEPIX_DEVICE"] = device
     for name in model or []:
         _offer(name, **own.stated)
     if lab:

@@ -13,7 +13,7 @@ from onepix_core.errors import OnepixError
 from onepix_core.models.registry import DEFAULT_MODEL
 
 if TYPE_CHECKING:
-    from onepix_core.search.result import Result
+    from onepix_core.attacks.result import Result
 
 
 @with_groups
@@ -35,11 +35,11 @@ def attack(
     as_json: JsonOption = False,
 ) -> None:
     """Search for a few pixels that change the model's answer. Exits 0 whether or not the model held."""
+    from onepix_core.files import write_whole
     from onepix_core.images.encoding import png_bytes
     from onepix_core.images.reading import load_image
     from onepix_core.optimizers.table import make_optimizer
-    from onepix_core.search.verdict import caveat, verdict
-    from onepix_core.writing import write_whole
+    from onepix_core.reporting.verdict import caveat, verdict
 
     chosen = make_optimizer(search.optimizer, dict(map(_key_and_value, setting or [])), preset)
     picture = load_image(image)
@@ -52,11 +52,12 @@ def attack(
     if save_run:
         write_whole(save_run, result.to_json())
     edits = [f"  x={edit.x} y={edit.y} rgb={edit.r},{edit.g},{edit.b}" for edit in result.edits]
-    from onepix_core.defences.defend import pointing, suspects
+    from onepix_core.defences.defended import suspects
+    from onepix_core.reporting.defences import description, disguise, pointing
 
-    guard, found = classifier.guard, suspects(classifier, result.image)
-    defended = {"defence": guard.description, "suspects": found} if guard else {}
-    guarded = f"{guard.description} {pointing(found)}".rstrip() if guard else ""
+    known, found = classifier.spec.defence, suspects(classifier, result.image)
+    defended = {"defence": description(known), "suspects": found} if known else {}
+    guarded = " ".join(filter(None, (description(known), disguise(result), pointing(found)))) if known else ""
     text = "\n".join(line for line in (verdict(result), caveat(result), *edits, guarded) if line)
     emit(
         as_json,
@@ -73,17 +74,20 @@ def _key_and_value(setting: str) -> tuple[str, str]:
 
 
 def _summary(result: "Result") -> dict[str, Any]:
-    from onepix_core.search.goal import confidences
 
     answers = {
-        when: {"label": result.labels[logits.argmax()], "confidence": float(confidences(logits).max())}
-        for when, logits in (("before", result.before), ("after", result.after))
+        when: {
+            "label": answer.label(result.labels),
+            "confidence": None if answer.rejected else answer.confidences.max(),
+        }
+        for when, answer in (("before", result.clean), ("after", result.attacked))
     }
     return {
         "model": result.model,
         "optimizer": result.settings.optimizer.name,
         **result.settings.model_dump(include={"pixels", "size", "budget", "seed"}),
         **result.model_dump(mode="json", include={"queries", "found_at", "seconds", "stop_reason", "edits"}),
+        "settings": result.settings.optimizer.model_dump(exclude={"name"}),
         "white_box": result.settings.optimizer.white_box,
         "success": result.success,
         "outcome": result.outcome,

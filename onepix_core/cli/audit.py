@@ -50,8 +50,8 @@ def audit(
         "min_accuracy": None if min_accuracy is None else inputs.share("--min-accuracy", min_accuracy),
     }
     models = [inputs.open_model(name, **own.stated) for name in model]
-    from onepix_core.studies.audit.gate import failures
-    from onepix_core.studies.audit.running import audit as run
+    from onepix_core.reporting.audit.gate import failures
+    from onepix_core.reporting.audit.running import audit as run
 
     with progress_bar("Auditing") as advance:
         done = run(
@@ -82,7 +82,7 @@ def audit(
 
 
 def _before_the_attacks(study: "Study") -> str:
-    from onepix_core.studies.audit.findings import accuracy_in_words
+    from onepix_core.reporting.audit.findings import accuracy_in_words
 
     skipped = study.header.skipped
     lines = [accuracy_in_words(study, model.name) for model in study.plan.models]

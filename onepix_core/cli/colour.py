@@ -62,9 +62,10 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Measure a recogniser on the validation cars, beside the baselines."""
-    from onepix_core.colour import evaluation, report, summary
+    from onepix_core.colour import evaluation
     from onepix_core.colour.recogniser import Recogniser
-    from onepix_core.writing import write_whole
+    from onepix_core.files import write_whole
+    from onepix_core.reporting.colour import report, summary
 
     prepare_output(out, (".html",), data)
     found = evaluation.evaluate(Recogniser.load(model), _load(data))
@@ -106,9 +107,9 @@ def label(
     import numpy as np
 
     from onepix_core.colour.annotations import Annotations
-    from onepix_core.colour.contact_sheet import contact_sheet
+    from onepix_core.files import write_whole
     from onepix_core.images.encoding import png_bytes
-    from onepix_core.writing import write_whole
+    from onepix_core.reporting.colour.contact_sheet import contact_sheet
 
     if out.exists():
         raise OnepixError(f"'{out}' exists, and may hold corrections; choose another --out.")
@@ -134,7 +135,7 @@ def study(
 ) -> None:
     """Train and evaluate every row of the study's tables. After a kill, the same command resumes."""
     from onepix_core.colour.study import run_study
-    from onepix_core.colour.summary import against_the_study
+    from onepix_core.reporting.colour.summary import against_the_study
 
     cars = _load(data)
     with titled_progress_bar() as advance:

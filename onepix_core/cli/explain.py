@@ -28,10 +28,10 @@ def explain(
     """Draw an attack's saliency maps, and its ripple through the network."""
     import numpy as np
 
+    from onepix_core.attacks.result import Result
+    from onepix_core.files import read_json
     from onepix_core.images.reading import load_image
-    from onepix_core.search.result import Result
-    from onepix_core.search.verdict import verdict
-    from onepix_core.stored_json import read_json
+    from onepix_core.reporting.verdict import verdict
 
     given = (
         read_json(Result, source, "a run saved by onepix") if source.suffix.lower() == ".json" else load_image(source)
@@ -40,10 +40,11 @@ def explain(
     if model is None and isinstance(given, Result) and (given.model in MODELS or given.model.startswith(TIMM_PREFIX)):
         model = given.model
     classifier = inputs.open_model(model or DEFAULT_MODEL)
-    from onepix_core.explain.figures import explanation_figure
+    from onepix_core.attacks.attack import made_with
     from onepix_core.explain.ripple import ripple
     from onepix_core.explain.saliency import check_method, saliency
-    from onepix_core.search.attack import made_with
+    from onepix_core.reporting.explanations import layer_title, ripple_summary
+    from onepix_core.reporting.figures import explanation_figure
 
     check_method(classifier, method)
     if isinstance(given, Result):
@@ -57,8 +58,8 @@ def explain(
         maps = saliency(classifier, np.stack([result.original, result.image]), result.goal.true_class, method, advance)
     inputs.write_figure(out, explanation_figure(result, method, maps, spread))
     layers = [
-        {"name": layer.name, "attack": float(layer.sizes[0]), "harmless": float(layer.sizes[1])}
+        {"name": layer_title(layer), "attack": float(layer.sizes[0]), "harmless": float(layer.sizes[1])}
         for layer in spread.layers
     ]
     record = {"out": str(out), "success": result.success, "edits": result.edits, "method": method, "ripple": layers}
-    emit(as_json, record, f"{verdict(result)}\n{spread.summary()}")
+    emit(as_json, record, f"{verdict(result)}\n{ripple_summary(spread)}")

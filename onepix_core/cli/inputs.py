@@ -76,7 +76,7 @@ def prepare_output(path: Path | None, suffixes: tuple[str, ...], source: Path) -
 
 
 def write_figure(path: Path, figure: "Figure") -> None:
-    from onepix_core.writing import write_whole
+    from onepix_core.files import write_whole
 
     drawn = io.BytesIO()
     figure.savefig(drawn, format=path.suffix[1:].lower())

@@ -96,7 +96,7 @@ def defences(
 
 
 def _print(results: "Lab", as_json: bool) -> None:
-    from onepix_core.studies.lab.summary import lines
+    from onepix_core.reporting.lab.summary import lines
 
     for line in lines(results):
         fooled = {str(edits): line.fooled(edits) for edits in results.edits if line.attacked}

@@ -13,7 +13,7 @@ from onepix_core.cli.audit import audit
 from onepix_core.cli.colour import colour
 from onepix_core.cli.explain import explain
 from onepix_core.cli.lab import lab
-from onepix_core.cli.map import weak_spot_map
+from onepix_core.cli.map import vulnerability_map_command
 from onepix_core.cli.models import models
 from onepix_core.cli.predict import predict
 from onepix_core.cli.train import train
@@ -22,7 +22,7 @@ from onepix_core.errors import OnepixError
 commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (app, attack, predict, explain, audit, models, train):
     commands.command()(command)
-commands.command("map")(weak_spot_map)
+commands.command("map")(vulnerability_map_command)
 commands.add_typer(lab, name="lab")
 commands.add_typer(colour, name="colour")
 

@@ -20,7 +20,7 @@ from onepix_core.cli.output import JsonOption, emit, progress_bar
 from onepix_core.models.registry import DEFAULT_MODEL
 
 
-def weak_spot_map(
+def vulnerability_map_command(
     image: Annotated[Path, typer.Argument(help="The picture to map.")],
     model: ModelOption = DEFAULT_MODEL,
     label: LabelOption = None,
@@ -31,14 +31,15 @@ def weak_spot_map(
     as_json: JsonOption = False,
 ) -> None:
     """Try every pixel in eight colours. Ctrl-C stops, and keeps what has been tried."""
+    from onepix_core.files import write_whole
     from onepix_core.images.reading import load_image
-    from onepix_core.writing import write_whole
 
     picture = load_image(image)
     prepare_output(out, FIGURE_SUFFIXES, image)
     prepare_output(data, (".json",), image)
     classifier, stop = open_model(model), Event()
-    from onepix_core.explain.weak_spots import OFF_CORNERS_NOTE, vulnerability_map
+    from onepix_core.explain.vulnerability import vulnerability_map
+    from onepix_core.reporting.explanations import OFF_CORNERS_NOTE, map_summary
 
     interrupt = signal.signal(signal.SIGINT, lambda *_: stop.set())
     try:
@@ -51,8 +52,8 @@ def weak_spot_map(
     if data:
         write_whole(data, found.to_json())
     if out:
-        from onepix_core.explain.figures import map_figure
+        from onepix_core.reporting.figures import map_figure
 
         write_figure(out, map_figure(found))
     lines = [f"  {positions:,} to {found.labels[index]}" for index, positions in found.flips_by_class()]
-    emit(as_json, {"image": str(image), **found.record()}, "\n".join([found.summary(), *lines, OFF_CORNERS_NOTE]))
+    emit(as_json, {"image": str(image), **found.record()}, "\n".join([map_summary(found), *lines, OFF_CORNERS_NOTE]))

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from onepix_core.progress import Progress, TitledProgress
+from onepix_core.arrays import Progress, TitledProgress
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 

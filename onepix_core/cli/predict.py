@@ -11,10 +11,10 @@ from onepix_core.cli.output import JsonOption, emit, progress_bar
 from onepix_core.cli.pictures import answer_each
 from onepix_core.errors import OnepixError
 from onepix_core.models.registry import DEFAULT_MODEL
-from onepix_core.wording import percent
 
 if TYPE_CHECKING:
-    from onepix_core.arrays import Floats, Pixels
+    from onepix_core.arrays import Pixels
+    from onepix_core.models.answers import Answers
     from onepix_core.models.classifier import Classifier
 
 
@@ -33,8 +33,8 @@ def predict(
     classifier, lines = defence.put_round(inputs.open_model(model)), []
     answers = answer_each(
         images,
-        lambda path: classifier.fit(load_image(path)),
-        lambda pictures: zip(pictures, classifier.predict(pictures), strict=True),
+        lambda path: classifier.resize(load_image(path)),
+        lambda pictures: zip(pictures, classifier.classify(pictures), strict=True),
     )
     try:
         with progress_bar("Predicting") as advance:
@@ -48,12 +48,16 @@ def predict(
 
 
 def _line(
-    model: "Classifier", image: Path, picture: "Pixels", shares: "Floats", top: int
+    model: "Classifier", image: Path, picture: "Pixels", answer: "Answers", top: int
 ) -> tuple[dict[str, Any], str]:
-    from onepix_core.defences.defend import pointing, suspects
+    from onepix_core.defences.defended import suspects
+    from onepix_core.reporting.defences import pointing
+    from onepix_core.reporting.wording import percent
 
-    best = [(model.labels[index], float(shares[index])) for index in (-shares).argsort(kind="stable")[:top]]
-    classes, found = [{"label": label, "confidence": share} for label, share in best], suspects(model, picture)
-    record = {"image": str(image), "model": model.name, **classes[0], "top": classes}
-    text = ", ".join(f"{label} {percent(share)}" for label, share in best)
-    return record | ({"suspects": found} if model.guard else {}), f"{image}: {text} {pointing(found)}".rstrip()
+    shares, found = answer.confidences, suspects(model, picture)
+    best = (-shares).argsort(kind="stable")[: 0 if answer.rejected else top]
+    classes = [{"label": model.labels[index], "confidence": float(shares[index])} for index in best]
+    first = classes[0] if classes else {"label": answer.label(model.labels), "confidence": None}
+    record = {"image": str(image), "model": model.name, **first, "top": classes}
+    text = ", ".join(f"{model.labels[index]} {percent(shares[index])}" for index in best) or "flagged."
+    return record | ({"suspects": found} if model.spec.defence else {}), f"{image}: {text} {pointing(found)}".rstrip()

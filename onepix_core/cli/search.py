@@ -10,8 +10,8 @@ from onepix_core.cli.output import progress_bar
 
 if TYPE_CHECKING:
     from onepix_core.arrays import Pixels
+    from onepix_core.attacks.result import Result
     from onepix_core.models.classifier import Classifier
-    from onepix_core.search.result import Result
 
 OPTIMIZER_HELP = "hotspot, de, pso, ga, sparse-rs, random, or guided (white-box)."
 
@@ -27,7 +27,7 @@ class SearchOptions:
     target: inputs.TargetOption = None
 
     def run(self, model: "Classifier", picture: "Pixels", **more: Any) -> "Result":
-        from onepix_core.search.attack import attack
+        from onepix_core.attacks.attack import attack
 
         with progress_bar("Searching") as advance:
             options = asdict(self) | more

@@ -6,15 +6,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from onepix_core.arrays import Pixels
+from onepix_core.arrays import Pixels, Progress
 from onepix_core.colour.patches import Box, find_patch, inside
 from onepix_core.errors import OnepixError
+from onepix_core.files import MAX_MEGABYTES, parse_json, read_bytes
 from onepix_core.images.collection import MAX_IMAGES
 from onepix_core.images.datasets import class_folders
 from onepix_core.images.reading import load_image
-from onepix_core.progress import Progress
-from onepix_core.stored_json import parse_json
-from onepix_core.text_files import MAX_MEGABYTES, read_bytes
 
 Split = Literal["train", "val"]
 LISTED = 10

@@ -8,16 +8,15 @@ from typing import Self
 
 import numpy as np
 
-from onepix_core.arrays import Floats, Pixels
+from onepix_core.arrays import Floats, Pixels, Progress
 from onepix_core.colour import recolouring
 from onepix_core.colour.annotations import Annotations, Car, refuse
 from onepix_core.colour.lab_space import distance, mean_colour, median_colour
 from onepix_core.colour.patches import cut, find_patch
 from onepix_core.errors import OnepixError
 from onepix_core.images.datasets import held_out
-from onepix_core.images.fitting import Fit
 from onepix_core.images.reading import load_image
-from onepix_core.progress import Progress
+from onepix_core.images.resizing import Resize
 
 KEPT_SIDE = 64
 TONES_APART = 40
@@ -25,7 +24,7 @@ TONES_APART = 40
 
 def squashed(car: Pixels, side: int = KEPT_SIDE) -> Pixels:
     """Through the kept size, so that a network sees the same in training and in use."""
-    return Fit((side, side), squash=True)(Fit((KEPT_SIDE, KEPT_SIDE), squash=True)(car))
+    return Resize((side, side), squash=True)(Resize((KEPT_SIDE, KEPT_SIDE), squash=True)(car))
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from onepix_core.colour.recogniser import Recogniser
 from onepix_core.colour.schemes import SCHEMES, Scheme
 from onepix_core.colour.weightings import gaussian, loss_targets
 from onepix_core.errors import OnepixError
-from onepix_core.rates import Rate
+from onepix_core.studies.rates import Rate
 
 CURVE_POINTS = 80
 BASELINE_WIDTH = 20.9

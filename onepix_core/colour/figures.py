@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from onepix_core.colour.card import Experiment
-from onepix_core.rates import Rate
+from onepix_core.studies.rates import Rate
 
 FLOOR = 1e-4
 THRESHOLD = 0.55

@@ -8,7 +8,7 @@ import numpy as np
 from onepix_core.arrays import Floats
 from onepix_core.colour.lab_space import to_hex
 from onepix_core.colour.schemes import CELL, Scheme
-from onepix_core.wording import percent
+from onepix_core.reporting.wording import percent
 
 TOP = 3
 NEARBY = np.array([25, CELL + 1, CELL + 1])

@@ -1,7 +1,7 @@
 """The recogniser: a ResNet-10 on the car box, with one head for colour classes and one for the name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -17,12 +17,12 @@ from onepix_core.colour.cars import squashed
 from onepix_core.colour.lab_space import mean_colour
 from onepix_core.colour.reading import Reading, top_colours
 from onepix_core.colour.schemes import SCHEMES
-from onepix_core.images.fitting import Fit
+from onepix_core.models.card import NORMALISATION
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.loading import load_weights
+from onepix_core.models.network import copy_module
 from onepix_core.models.resnet import resnet
 from onepix_core.paths import ASSETS
-from onepix_core.training.train import NORMALISATION
 
 NAME = "car-colour"
 BUNDLED = ASSETS / "models" / NAME
@@ -58,7 +58,7 @@ class Heads(nn.Module):
 
 
 def network(experiment: Experiment, names: int) -> nn.Sequential:
-    *trunk, last = resnet(1, experiment.input_size, depth=10)
+    *trunk, last = resnet(1, full=False, depth=10)
     assert isinstance(last, nn.Linear)
     classes = len(SCHEMES[experiment.scheme].centres)
     return nn.Sequential(
@@ -96,8 +96,4 @@ class Recogniser:
         """The name head alone, to attack: another shade of the same name is no success."""
         *trunk, heads = self.body
         assert isinstance(heads, Heads)
-        side, (mean, std) = self.card.experiment.input_size, NORMALISATION
-        model = Classifier.from_module(
-            nn.Sequential(*trunk, heads.names), input_size=side, labels=self.card.names, mean=mean, std=std, name=NAME
-        )
-        return replace(model, fit=Fit((side, side), squash=True))
+        return Classifier.from_spec(self.card.spec(NAME), copy_module(nn.Sequential(*trunk, heads.names)))

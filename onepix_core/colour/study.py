@@ -3,13 +3,13 @@
 from functools import partial
 from pathlib import Path
 
+from onepix_core.arrays import TitledProgress
 from onepix_core.colour.cars import Cars
 from onepix_core.colour.evaluation import evaluate
 from onepix_core.colour.experiments import ROWS
 from onepix_core.colour.figures import ColourStudy
 from onepix_core.colour.training import train
-from onepix_core.progress import TitledProgress
-from onepix_core.writing import write_whole
+from onepix_core.files import write_whole
 
 STUDY_FILE = "colour.study.json"
 

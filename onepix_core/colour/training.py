@@ -9,21 +9,20 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from onepix_core.arrays import Ints
+from onepix_core.arrays import Ints, Progress
 from onepix_core.colour.card import CARD_FILE, ColourCard, Experiment
 from onepix_core.colour.cars import Cars, Sample, over_exposed, squashed, two_tone
 from onepix_core.colour.recogniser import Recogniser, network
 from onepix_core.colour.schemes import SCHEMES
 from onepix_core.colour.weightings import loss_targets, loss_weights
 from onepix_core.errors import OnepixError
-from onepix_core.progress import Progress
+from onepix_core.files import locked, write_whole
+from onepix_core.models.card import NORMALISATION
 from onepix_core.scoring.devices import choose_device
 from onepix_core.training.augment import augment, zoom
 from onepix_core.training.checkpoint import CHECKPOINT_FILE, Checkpoint, refuse_if_taken, save_weights
-from onepix_core.training.descent import Loss, Scores, descend
+from onepix_core.training.loop import Loss, Scores, descend
 from onepix_core.training.recipes import Recipe
-from onepix_core.training.train import NORMALISATION
-from onepix_core.writing import locked, write_whole
 
 PEAK_RATE = 0.004
 LEAST_ZOOM = 0.85

@@ -11,13 +11,10 @@ import numpy as np
 from onepix_core.arrays import Floats, Ints, Mask, Pixels
 from onepix_core.defences.filters import neighbours
 from onepix_core.errors import OnepixError
-from onepix_core.search.space import conspicuousness
+from onepix_core.search.disguise import conspicuousness
 
-FLAGGED = "flagged"
 ALARM_SLOPE = 0.1
 """Logits for each level over the threshold, which shows an attacker the way back under it."""
-SILENT = 100
-"""How far below the best class the alarm lies when nothing is flagged."""
 
 
 def oddness(images: Pixels) -> Ints:
@@ -52,7 +49,7 @@ class Censor:
     def suspects(self, images: Pixels) -> Mask:
         return oddness(images) > self.threshold
 
-    def with_alarm(self, images: Pixels, logits: Floats) -> Floats:
-        """The logits and one more, which is the largest exactly when the image is flagged."""
-        excess = oddness(images).max(axis=(1, 2)) - self.threshold
-        return np.column_stack([logits, logits.max(axis=1) + np.where(excess > 0, ALARM_SLOPE * excess, -SILENT)])
+    def alarm(self, images: Pixels) -> Floats:
+        """(n,): 0 for an image that passes, and more the further its oddest pixel is over the threshold."""
+        alarm: Floats = ALARM_SLOPE * np.maximum(0, oddness(images).max(axis=(1, 2)) - self.threshold)
+        return alarm

@@ -3,25 +3,24 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
 from onepix_core.arrays import Pixels
-from onepix_core.defences.censor import FLAGGED, Censor
-from onepix_core.defences.table import DEFAULT_FALSE_ALARMS, find_defence
+from onepix_core.defences.censor import Censor
+from onepix_core.defences.defended import Censored, Filtered
+from onepix_core.defences.table import DEFAULT_FALSE_ALARMS, Defence, find_defence
 from onepix_core.errors import OnepixError
 from onepix_core.images.collection import Subject, find_images
-from onepix_core.images.fitting import Fit
 from onepix_core.images.gallery import cifar_sample, photographs
 from onepix_core.images.reading import load_image
-from onepix_core.models.classifier import Classifier, Guard
-from onepix_core.models.outputs import OutputReader
+from onepix_core.images.resizing import Resize
+from onepix_core.models.classifier import Classifier
+from onepix_core.models.spec import DefenceSpec
 
 CIFAR_SIDE = 32
 MOST_CLEAN = 2000
-LISTED = 5
 
 
 def defend(
@@ -31,40 +30,32 @@ def defend(
     clean: Iterable[Pixels] | None = None,
     false_alarms: float | None = None,
 ) -> Classifier:
-    """`model` behind "median", "repair" or "censor".
+    """Put a defence round a model.
 
-    The censor's threshold is set so that it flags `false_alarms` (by default 0.05) of images like those in `clean`:
-    by default the bundled CIFAR-10 sample for a 32 px model, and the gallery for any other. It adds
-    a last class, "flagged".
+    Args:
+        defence: "median" or "repair", which filter each image, or "censor", which rejects odd ones.
+        clean: For the censor: the images (h, w, 3) that its threshold is set on. By default they are the bundled
+            CIFAR-10 sample for a 32 px model, and the gallery for any other.
+        false_alarms: For the censor: the share of other clean images to reject; by default 0.05.
+
+    Example:
+        `attack(defend(model, "repair"), image, pixels=2)`
     """
-    chosen, labels = find_defence(defence), model.labels
-    if model.guard:
+    chosen = find_defence(defence)
+    known = DefenceSpec(defence, chosen.lone_pixels_only)
+    if model.spec.defence:
         raise OnepixError(f"{model.name} has a defence already.")
-    description = f"{chosen.title}: {chosen.explanation[0].lower()}{chosen.explanation[1:]}"
-    if chosen.filter:
-        guard = Guard(model, description, chosen.filter, lambda _, logits: logits, None, chosen.lone_pixels_only)
-    else:
-        false_alarms = DEFAULT_FALSE_ALARMS if false_alarms is None else false_alarms
-        censor = (
-            _on_bundled(model.fit, false_alarms)
-            if clean is None
-            else Censor.set_on(map(model.fit, clean), false_alarms)
-        )
-        description += (
-            f" Its threshold, {censor.threshold}, was set on "
-            f"{censor.clean_images:,} clean images for {100 * false_alarms:g}% false alarms."
-        )
-        reach = int(np.clip(censor.threshold, 1, 255))
-        guard = Guard(
-            model, description, np.asarray, censor.with_alarm, censor.suspects, chosen.lone_pixels_only, reach
-        )
-        labels = (*labels, FLAGGED)
-    reader = OutputReader(len(labels))
-    return Classifier(f"{model.name}+{defence}", labels, model.fit, guard, reader, None, model.normalisation, guard)
+    spec = replace(model.spec, name=f"{model.name}+{defence}", defence=known)
+    if isinstance(chosen, Defence):
+        return Filtered(spec, model.forward, inner=model, filter=chosen.filter)
+    share = DEFAULT_FALSE_ALARMS if false_alarms is None else false_alarms
+    censor = _on_bundled(model.resize, share) if clean is None else Censor.set_on(map(model.resize, clean), share)
+    known = replace(known, threshold=censor.threshold, clean_images=censor.clean_images, false_alarms=round(share, 8))
+    return Censored(replace(spec, defence=known), model.forward, inner=model, censor=censor)
 
 
 @lru_cache(maxsize=32)
-def _on_bundled(fit: Fit, false_alarms: float) -> Censor:
+def _on_bundled(fit: Resize, false_alarms: float) -> Censor:
     samples = cifar_sample() if max(fit.size) <= CIFAR_SIDE else photographs()
     return Censor.set_on((fit(load_image(sample.path)) for sample in samples.values()), false_alarms)
 
@@ -90,16 +81,3 @@ def clean_images(subjects: Sequence[Subject]) -> Iterator[Pixels]:
     for subject in subjects[even_sample(len(subjects))]:
         with suppress(OnepixError):
             yield load_image(subject.path)
-
-
-def suspects(model: Classifier, image: Pixels) -> list[tuple[int, int]]:
-    """The (x, y) that the model's censor points at, at the model's input size."""
-    if not model.guard or not model.guard.suspects:
-        return []
-    return [(x, y) for y, x in np.argwhere(model.guard.suspects(model.fit(image)[None])[0]).tolist()]
-
-
-def pointing(found: Sequence[tuple[int, int]]) -> str:
-    places = [f"({x}, {y})" for x, y in found]
-    more = f" and {len(places) - LISTED:,} more" if len(places) > LISTED else ""
-    return f"The censor points at {', '.join(places[:LISTED])}{more}." if places else ""

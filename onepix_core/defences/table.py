@@ -12,14 +12,26 @@ DEFAULT_FALSE_ALARMS = 0.05
 
 @dataclass(frozen=True)
 class Defence:
+    """One that filters each image before the model sees it."""
+
     title: str
     explanation: str
-    filter: Callable[[Pixels], Pixels] | None = None
-    """Without one, it is the censor."""
+    filter: Callable[[Pixels], Pixels]
+    """From uint8 images (n, h, w, 3) to others of that shape."""
+    lone_pixels_only: bool = True
+    """Whether two like pixels side by side get past it."""
+
+
+@dataclass(frozen=True)
+class Detector:
+    """One that rejects an image which looks attacked."""
+
+    title: str
+    explanation: str
     lone_pixels_only: bool = True
 
 
-DEFENCES = {
+DEFENCES: dict[str, Defence | Detector] = {
     "median": Defence(
         "Median filter",
         "Every pixel becomes the middle value of its 3×3 square.",
@@ -29,11 +41,11 @@ DEFENCES = {
     "repair": Defence(
         "Repair filter", "A pixel beyond the range of its eight neighbours is pulled back into it.", filters.repair
     ),
-    "censor": Defence("Censor", "An image with a pixel unlike all its neighbours is flagged, and gets no answer."),
+    "censor": Detector("Censor", "An image with a pixel unlike all its neighbours is flagged, and gets no answer."),
 }
 
 
-def find_defence(name: str) -> Defence:
+def find_defence(name: str) -> Defence | Detector:
     if name not in DEFENCES:
         raise unknown("defence", name, DEFENCES)
     return DEFENCES[name]

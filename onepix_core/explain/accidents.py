@@ -5,11 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onepix_core.arrays import Ints, Pixels
+from onepix_core.arrays import Ints, Pixels, Progress
 from onepix_core.models.classifier import Classifier
-from onepix_core.progress import Progress
-from onepix_core.rates import Rate
-from onepix_core.scoring.near_ties import settled
 from onepix_core.scoring.scorer import Scorer
 
 TRIALS_PIXELS = 48 * 224 * 224
@@ -68,7 +65,7 @@ ACCIDENTS = {
 }
 
 
-def accident_rate(
+def count_accidents(
     model: Classifier,
     image: Pixels,
     kind: str,
@@ -76,18 +73,16 @@ def accident_rate(
     *,
     seed: int = 0,
     on_progress: Progress | None = None,
-) -> tuple[Rate, Pixels]:
-    """How many random accidents change the model's clean answer, and the first of them, whatever came of it."""
-    image, rng = model.fit(image), np.random.default_rng([seed, list(ACCIDENTS).index(kind)])
+) -> tuple[int, int, Pixels]:
+    """(random accidents that change the model's clean answer, all that were tried, the first one's picture)."""
+    image, rng = model.resize(image), np.random.default_rng([seed, list(ACCIDENTS).index(kind)])
     trials = int(np.clip(TRIALS_PIXELS // (image.size // 3), *TRIALS_RANGE))
     spoiled = np.repeat(image[None], trials, axis=0)
     for copy in spoiled:
         ACCIDENTS[kind].happen(copy, strength, rng)
-    scorer, parts = Scorer(model, image, 1, len(ACCIDENTS) * trials), np.array_split(spoiled, 6)
-    logits = []
-    for done, part in enumerate(parts, 1):
-        logits.append(scorer.of_images(part))
+    clean, scorer, changed = model.answer(image).classes, Scorer(model, image, len(ACCIDENTS) * trials), 0
+    for done, part in enumerate(parts := np.array_split(spoiled, 6), 1):
+        changed += int((scorer.settled(part).classes != clean).sum())
         if on_progress:
             on_progress(done, len(parts))
-    answers = settled(np.concatenate(logits), lambda close: model.logits(spoiled[close])).argmax(axis=1)
-    return Rate(int((answers != model.clean_logits(image).argmax()).sum()), trials), spoiled[0].copy()
+    return changed, trials, spoiled[0].copy()

@@ -9,20 +9,21 @@ import numpy as np
 from PIL import Image
 
 from onepix_core.arrays import Pixels
+from onepix_core.attacks.result import Result
+from onepix_core.models.answers import Answers
 from onepix_core.models.classifier import Classifier
 from onepix_core.search.goal import Outcome
-from onepix_core.search.result import Result
-from onepix_core.wording import percent
 
 
 @dataclass(frozen=True)
-class Trial:
-    title: str
+class Transfer:
+    """The attacked image in a new setting."""
+
     image: Pixels
     outcome: Outcome
-    """ "already-wrong" if the clean image fails the same test, which then says nothing about the attack."""
-    clean_answer: str
-    attacked_answer: str
+    """Is "already-wrong" if the clean image fails the same test, which then says nothing about the attack."""
+    clean: Answers
+    attacked: Answers
 
 
 def _jpeg(image: Pixels, quality: int) -> Pixels:
@@ -42,32 +43,18 @@ def _resize(image: Pixels, share: float) -> Pixels:
 
 
 HANDLINGS: dict[str, Callable[[Pixels], Pixels]] = {
-    "Saved as JPEG, quality 95": partial(_jpeg, quality=95),
-    "Saved as JPEG, quality 75": partial(_jpeg, quality=75),
-    "Shifted one pixel right": partial(_shift, down=0, right=1),
-    "Shifted one pixel down": partial(_shift, down=1, right=0),
-    "Resized to 90% and back": partial(_resize, share=0.9),
-    "Resized to 50% and back": partial(_resize, share=0.5),
+    "jpeg-95": partial(_jpeg, quality=95),
+    "jpeg-75": partial(_jpeg, quality=75),
+    "shift-right": partial(_shift, down=0, right=1),
+    "shift-down": partial(_shift, down=1, right=0),
+    "resize-90": partial(_resize, share=0.9),
+    "resize-50": partial(_resize, share=0.5),
 }
 
 
-def after_handling(model: Classifier, result: Result) -> list[Trial]:
-    return [after_one_handling(model, result, title) for title in HANDLINGS]
-
-
-def after_one_handling(model: Classifier, result: Result, title: str) -> Trial:
-    return _trial(title, model, result, HANDLINGS[title])
-
-
-def on_another_model(model: Classifier, result: Result, title: str) -> Trial:
-    """`model` must have the run's input size and its classes in the same order."""
-    return _trial(title, model, result, lambda image: image)
-
-
-def _trial(title: str, model: Classifier, result: Result, handle: Callable[[Pixels], Pixels]) -> Trial:
-    images = [handle(result.original), handle(result.image)]
-    clean, attacked = shares = model.predict(images)
-    answers = (f"{model.labels[row.argmax()]} {percent(row.max())}" for row in shares)
-    if clean.argmax() != result.goal.true_class:
-        return Trial(title, images[1], "already-wrong", *answers)
-    return Trial(title, images[1], result.goal.outcome(attacked), *answers)
+def transfer(model: Classifier, result: Result, handling: str | None = None) -> Transfer:
+    """Show the run's images to `model`, after one of HANDLINGS. It must have the run's input size and classes."""
+    images = [HANDLINGS[handling](image) if handling else image for image in (result.original, result.image)]
+    answers = model.classify(images)
+    fair = answers[0].classes == result.goal.true_class
+    return Transfer(images[1], result.goal.outcome(answers[1]) if fair else "already-wrong", answers[0], answers[1])

@@ -1,14 +1,15 @@
 """An attack by hand: edits set and cleared one at a time, with undo, and a count of the tries."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
-from onepix_core.arrays import Floats, Pixels
+from onepix_core.arrays import Pixels
+from onepix_core.models.answers import Answers
 from onepix_core.models.classifier import Classifier
-from onepix_core.scoring.edits import with_edits
 from onepix_core.search.goal import Goal
-from onepix_core.search.result import Edit
+from onepix_core.search.threat import Edit, Threat
 
 MAX_EDITS = 100
 UNDO_STEPS = 200
@@ -17,7 +18,7 @@ UNDO_STEPS = 200
 @dataclass(frozen=True)
 class Attempt:
     edits: tuple[Edit, ...]
-    logits: Floats
+    answer: Answers
     borrowed: bool = False
     """Whether it builds on edits that a search found, and so does not count as the visitor's."""
 
@@ -26,7 +27,7 @@ class Attempt:
 class Painting:
     original: Pixels
     goal: Goal
-    size: int
+    threat: Threat
     attempts: list[Attempt]
     """The undo stack, from the clean image on."""
     tries: int = 0
@@ -43,20 +44,19 @@ class Painting:
 
     @property
     def image(self) -> Pixels:
-        return with_edits(self.original, self.now.edits, self.size)
+        return self.threat.image(self.original, self.now.edits)
 
     def margin(self, attempt: Attempt) -> float:
-        return float(self.goal.margins(attempt.logits))
+        return float(self.goal.margins(attempt.answer))
 
     def set(self, model: Classifier, x: int, y: int, colour: tuple[int, int, int]) -> None:
         """A square that would stick out is moved inside. Past MAX_EDITS, the oldest edit goes."""
-        height, width = self.original.shape[:2]
-        edit = Edit(*np.clip([x, y, *colour], 0, [width - self.size, height - self.size, 255, 255, 255]).tolist())
+        edit = Edit(*np.clip([x, y, *colour], 0, self.threat.space(self.original.shape).upper).tolist())
         kept = [old for old in self.now.edits if old[:2] != edit[:2]]
         self._attempt(model, (*kept, edit)[-MAX_EDITS:], self.now.borrowed and bool(kept))
 
     def clear(self, model: Classifier, x: int, y: int) -> None:
-        kept = tuple(e for e in self.now.edits if not (0 <= x - e.x < self.size and 0 <= y - e.y < self.size))
+        kept = tuple(compress(self.now.edits, ~self.threat.covering(self.now.edits, x, y)))
         self._attempt(model, kept, self.now.borrowed and bool(kept))
 
     def replace(self, model: Classifier, edits: tuple[Edit, ...]) -> None:
@@ -69,7 +69,7 @@ class Painting:
     def _attempt(self, model: Classifier, edits: tuple[Edit, ...], borrowed: bool) -> None:
         if edits == self.now.edits:
             return
-        attempt = Attempt(edits, model.logits(with_edits(self.original, edits, self.size)[None])[0], borrowed)
+        attempt = Attempt(edits, model.answer(self.threat.image(self.original, edits)), borrowed)
         self.attempts[1:] = [*self.attempts[1:], attempt][-UNDO_STEPS:]
         if edits and not borrowed:
             self.tries += 1

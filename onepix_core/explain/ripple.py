@@ -1,27 +1,29 @@
 """How far an edit's effect spreads, and how large it grows, from layer to layer (white-box)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from onepix_core.arrays import Floats, Ints, Pixels
+from onepix_core.attacks.result import Result
 from onepix_core.errors import OnepixError
 from onepix_core.explain.grad_cam import ends_in_a_map, layout_of
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.network import copy_module
-from onepix_core.scoring.edits import paint
-from onepix_core.search.result import Result
 
 HARMLESS_DRAWS = 9
 
 
 @dataclass(frozen=True)
 class Layer:
+    kind: Literal["image", "convolution", "pooling", "block"]
     name: str
+    """The module's, in the network."""
     maps: Floats
     """(images, h, w): the length of the change at each place, over that of a typical clean activation."""
 
@@ -42,13 +44,6 @@ class Ripple:
     whole: bool = True
     """False if the model goes on after `layers`, in a form that cannot be drawn."""
 
-    def summary(self) -> str:
-        attack, other = self.layers[-1].sizes
-        last = "the last layer" if self.whole else "the last layer that can be drawn"
-        if not other:
-            return f"The same colour elsewhere does not reach {last} at all."
-        return f"By {last}, the attack’s ripple is {attack / other:.1f} times as large as the other’s."
-
 
 def ripple(model: Classifier, result: Result) -> Ripple:
     if not result.edits:
@@ -65,16 +60,16 @@ def layer_changes(model: Classifier, clean: Pixels, changed: Pixels) -> list[Lay
     body = copy_module(model.network.body, share_weights=True)
     layout = layout_of(body)
     inputs = model.network.normalise(np.concatenate([clean[None], changed])).contiguous()
-    layers = [Layer("the image", _relative_change(inputs))]
+    layers = [Layer("image", "", _relative_change(inputs))]
 
     def note(name: str, module: nn.Module, _: object, output: object) -> None:
         if (activations := layout.as_map(output)) is None:
             return
         maps = _relative_change(activations)
         if any(weight.ndim > 1 for weight in module.parameters()) or maps.shape != layers[-1].maps.shape:
-            layers.append(Layer(_in_words(module, name), maps))
+            layers.append(Layer(_kind(module), name, maps))
         elif len(layers) > 1:  # a normalisation or an activation finishes the layer before it
-            layers[-1] = Layer(layers[-1].name, maps)
+            layers[-1] = replace(layers[-1], maps=maps)
 
     for name, module in _blocks(body, _weights(body)):
         module.register_forward_hook(partial(note, name))
@@ -95,10 +90,8 @@ def _blocks(module: nn.Module, all_weights: int, prefix: str = "") -> Iterator[t
             yield prefix + name, child
 
 
-def _in_words(module: nn.Module, name: str) -> str:
-    if isinstance(module, nn.Conv2d):
-        return "a convolution"
-    return "pooling" if "Pool" in type(module).__name__ else f"the block “{name}”"
+def _kind(module: nn.Module) -> Literal["convolution", "pooling", "block"]:
+    return "convolution" if isinstance(module, nn.Conv2d) else "pooling" if "Pool" in type(module).__name__ else "block"
 
 
 def _weights(module: nn.Module) -> int:
@@ -112,12 +105,9 @@ def _relative_change(activations: Tensor) -> Floats:
 
 def _typical_harmless(model: Classifier, result: Result) -> tuple[Ints, Pixels, bool]:
     """The same colours at random places. The median draw is fair; the mildest would be a pixel of that colour."""
-    size, rng = result.settings.size, np.random.default_rng(0)
-    draws = np.repeat([result.edits], HARMLESS_DRAWS, axis=0)
-    draws[..., :2] = rng.integers(0, np.array(model.input_size[::-1]) - size + 1, draws[..., :2].shape)
-    images = paint(result.original, draws, size)
-    logits = model.logits(images)
-    order = np.argsort(result.goal.margins(logits), kind="stable")
-    harmless = order[logits[order].argmax(axis=1) == result.goal.true_class]
+    draws = result.threat.space(model.input_size).scattered(result.edits, HARMLESS_DRAWS, np.random.default_rng(0))
+    answers = model.answers(images := result.threat.images(result.original, draws))
+    order = np.argsort(result.goal.margins(answers), kind="stable")
+    harmless = order[answers.classes[order] == result.goal.true_class]
     chosen = harmless[len(harmless) // 2] if len(harmless) else order[0]
     return draws[chosen], images[chosen], bool(len(harmless))

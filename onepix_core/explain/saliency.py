@@ -6,13 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from onepix_core.arrays import Floats, Pixels
+from onepix_core.arrays import Floats, Pixels, Progress
 from onepix_core.errors import OnepixError, unknown
 from onepix_core.explain.grad_cam import ends_in_a_map
 from onepix_core.explain.methods import METHODS
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.network import Network, copy_module
-from onepix_core.progress import Progress
 
 
 def available_methods(model: Classifier) -> list[str]:

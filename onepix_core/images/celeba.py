@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from onepix_core.errors import OnepixError, unknown
+from onepix_core.files import read_text
 from onepix_core.images.collection import SUFFIXES, Subject
-from onepix_core.text_files import read_text
 
 DEFAULT_ATTRIBUTE = "Heavy_Makeup"
 LAST_TRAINING, LAST_VALIDATION = 162_770, 182_637

@@ -9,15 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from onepix_core.arrays import Ints, Pixels
+from onepix_core.arrays import Ints, Pixels, Progress
 from onepix_core.errors import OnepixError
 from onepix_core.images import celeba
 from onepix_core.images.collection import Subject, find_images
-from onepix_core.images.fitting import Fit
 from onepix_core.images.own_output import is_out_folder
 from onepix_core.images.reading import load_image
+from onepix_core.images.resizing import Resize
 from onepix_core.paths import cache_folder
-from onepix_core.progress import Progress
 
 CIFAR10 = "cifar10"
 TEST_FOLDERS = ("test", "val", "valid", "validation")
@@ -41,7 +40,7 @@ class DataSet:
         """CelebA's, if this is CelebA."""
         self._files: dict[str, list[Subject]] | None = None
         self._labels: tuple[str, ...] = ()
-        self._loaded: dict[tuple[str, Fit], LabelledImages] = {}
+        self._loaded: dict[tuple[str, Resize], LabelledImages] = {}
         if celeba.is_celeba(folder):
             self.attribute = attribute or celeba.DEFAULT_ATTRIBUTE
             self._files, self._labels = celeba.faces(folder, self.attribute)
@@ -55,7 +54,7 @@ class DataSet:
             if len({file.label for file in self._files["train"]}) < 2 or not self._files["test"]:
                 raise OnepixError(f"'{data}' needs training images of at least two classes, and two of each.")
 
-    def split(self, split: str, fit: Fit, on_progress: Progress | None = None) -> LabelledImages:
+    def split(self, split: str, fit: Resize, on_progress: Progress | None = None) -> LabelledImages:
         """Split "train" or "test": by the files' numbers if each has its own, or else with the classes mixed."""
         if (split, fit) not in self._loaded:
             if self._files is None:

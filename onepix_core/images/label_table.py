@@ -9,8 +9,8 @@ from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 from onepix_core.errors import OnepixError
+from onepix_core.files import read_text
 from onepix_core.images.collection import SUFFIXES, Collection, Skipped, Subject
-from onepix_core.text_files import read_text
 
 LABEL_HEADINGS = {"label", "labels", "class", "classname", "category", "truelabel", "trueclass", "truth", "groundtruth"}
 NUMBER_HEADINGS = {

@@ -3,8 +3,6 @@
 import torch
 from torch import Tensor, nn
 
-from onepix_core.models.variants import FULL_SIDE
-
 WIDTHS = (64, 192, 384, 256, 256)
 SMALL_WIDTH, FULL_HIDDEN, SMALL_HIDDEN = 3 / 8, 4096, 512
 
@@ -23,6 +21,7 @@ def alexnet(
     outputs: int,
     side: int,
     *,
+    full: bool,
     pointwise: bool = False,
     split: bool = False,
     skip: bool = False,
@@ -30,8 +29,8 @@ def alexnet(
     silu: bool = False,
     dropout: float = 0.5,
 ) -> nn.Sequential:
-    """Below 224 px it is narrowed, and its last pooling keeps the map's size, or dropout would leave too little."""
-    full, activation = side >= FULL_SIDE, nn.SiLU if silu else nn.ReLU
+    """Unless `full`, it is narrowed, and its last pooling keeps the map's size, or dropout would leave too little."""
+    activation = nn.SiLU if silu else nn.ReLU
     a, b, c, d, e = WIDTHS if full else (round(width * SMALL_WIDTH) for width in WIDTHS)
     hidden = FULL_HIDDEN if full else SMALL_HIDDEN
     kernel, stride = (11, 4) if side >= 64 else (5, 2)

@@ -6,12 +6,15 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, Field, PositiveFloat
 
 from onepix_core.errors import OnepixError
+from onepix_core.files import read_json, write_whole
+from onepix_core.images.resizing import Resize
+from onepix_core.models.spec import ModelSpec
 from onepix_core.models.variants import INPUT_SIZES, find_variant
-from onepix_core.stored_json import read_json
-from onepix_core.writing import write_whole
 
 CARD_FILE = "card.json"
 WEIGHTS_FILE = "weights.safetensors"
+NORMALISATION = ((0.5, 0.5, 0.5), (0.25, 0.25, 0.25))
+"""The mean and the std of the networks that onepix trains from scratch."""
 AnyCard = TypeVar("AnyCard", bound=BaseModel)
 
 
@@ -35,6 +38,9 @@ class Card(BaseModel, frozen=True):
     @classmethod
     def read(cls, folder: Path) -> Self:
         return read_card(cls, folder / CARD_FILE, "a model folder")
+
+    def spec(self, name: str) -> ModelSpec:
+        return ModelSpec(name, self.labels, Resize((self.input_size,) * 2), self.mean, self.std, source="onepix")
 
     def write(self, folder: Path) -> None:
         write_whole(folder / CARD_FILE, self.model_dump_json(indent=2).encode() + b"\n")

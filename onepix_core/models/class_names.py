@@ -10,7 +10,6 @@ IMAGENET_CLASSES = 1000
 
 
 def class_for_label(model: Classifier, label: str) -> int:
-    model = model.guard.inner if model.guard else model
     if (index := as_index(model, label)) is not None:
         return model.class_index(index)
     if (wanted := _number(label)) is not None:
@@ -31,7 +30,7 @@ def class_for_label(model: Classifier, label: str) -> int:
 
 def as_index(model: Classifier, label: str) -> int | None:
     """The position that a label gives, if it is no name. Where all names are numbers, a number is never one."""
-    names = (model.guard.inner if model.guard else model).labels
+    names = model.labels
     if (number := _number(label)) is None or label in names or all(_number(name) is not None for name in names):
         return None
     return number

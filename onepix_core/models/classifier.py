@@ -1,63 +1,37 @@
-"""A classifier: 8-bit images in, scores out. It owns its input size, normalisation and labels."""
+"""A classifier: 8-bit images in, answers out. It is one spec and one forward function."""
 
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
 import torch
-from scipy.special import softmax
-from torch import Tensor, nn
+from torch import nn
 
-from onepix_core.arrays import Floats, Mask, Pixels
+from onepix_core.arrays import Floats, Pixels
 from onepix_core.errors import OnepixError, unknown
-from onepix_core.images.fitting import Fit, as_pixels
-from onepix_core.models.network import Network, Normalisation, copy_module
-from onepix_core.models.outputs import OutputReader
-from onepix_core.models.probes import probe_images, refuse_unsteady
+from onepix_core.images.resizing import Resize, as_pixels
+from onepix_core.models import probes
+from onepix_core.models.answers import Answers
+from onepix_core.models.network import Network, copy_module
+from onepix_core.models.outputs import checked_scores, to_logits
+from onepix_core.models.spec import ModelSpec, Outputs
 
-Outputs = Literal["logits", "probabilities"]
-
-
-@dataclass(frozen=True)
-class Guard:
-    """What a defence puts round a model. It is kept apart so that the model inside can still be scored quickly."""
-
-    inner: "Classifier"
-    description: str
-    before: Callable[[Pixels], Pixels]
-    after: Callable[[Pixels, Floats], Floats]
-    """Takes the images as they came in, and the inner model's logits."""
-    suspects: Callable[[Pixels], Mask] | None = None
-    """The pixels that a censor points at. A censor adds a last class, for the images that it flags."""
-    lone_pixels_only: bool = False
-    """Whether two like pixels side by side get past it."""
-    unnoticed: int = 255
-    """How far a lone pixel may change. An attacker who knows of the defence uses these two facts."""
-
-    def __call__(self, images: Pixels) -> Floats:
-        return self.after(images, self.inner.logits(self.before(images)))
+Forward = Callable[[Pixels], Any]
+"""From uint8 images (n, h, w, 3) at the input size to the model's own scores."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Classifier:
-    """Build one with `load_model`, `from_module` or `from_function`."""
+    """A model that onepix can attack. Get one from `load_model`, `from_module`, `from_function` or `defend`."""
 
-    name: str
-    labels: tuple[str, ...]
-    fit: Fit
-    forward: Callable[[Pixels], Any]
-    reader: OutputReader
+    spec: ModelSpec
+    forward: Forward
     network: Network | None = None
-    """None for a plain function or a defended model, which have no gradients to read."""
-    normalisation: Normalisation | None = None
-    guard: Guard | None = None
-    trusted: bool = False
-    """Whether it is known to be steady and to give what its reader expects, so that it needs no probing."""
+    """The module behind `forward`, if its gradients can be read."""
 
     @classmethod
     def from_module(
@@ -71,74 +45,113 @@ class Classifier:
         outputs: Outputs | None = None,
         name: str = "custom",
     ) -> Self:
-        """Wrap a copy of `module`, which takes `(pixels / 255 - mean) / std` as (n, 3, h, w)."""
-        network = Network(copy_module(module), mean, std, OutputReader(len(labels), outputs))
-        return cls.from_network(network, name=name, labels=labels, fit=Fit(_height_width(input_size)), trusted=False)
+        """Wrap a copy of a PyTorch module. Yours is never changed.
+
+        Args:
+            module: Takes `(pixels / 255 - mean) / std` as RGB (n, 3, h, w), and returns scores (n, classes).
+            input_size: A side, or (height, width).
+            labels: The classes' names, in the order of the scores. One score speaks for the second of two.
+            outputs: "logits", or "probabilities" if the module ends in a softmax or a sigmoid.
+
+        Example:
+            `Classifier.from_module(net, input_size=32, labels=["cat", "dog"], mean=[0.5], std=[0.25])`
+        """
+        spec = ModelSpec.of_user(name, labels=labels, input_size=input_size, mean=mean, std=std, outputs=outputs)
+        return cls.from_spec(spec, copy_module(module))
 
     @classmethod
     def from_function(
         cls,
-        function: Callable[[Pixels], Any],
+        function: Forward,
         *,
         input_size: int | tuple[int, int],
         labels: Sequence[str],
         outputs: Outputs | None = None,
         name: str = "custom",
     ) -> Self:
-        """Wrap `function`, which maps uint8 (n, h, w, 3) to scores (n, classes)."""
+        """Wrap a function from uint8 images (n, h, w, 3) to scores (n, classes). The rest is as in `from_module`.
 
-        def forward(images: Pixels) -> Any:
-            return function(images.copy())  # a function that works in place must not spoil the attack's image
-
-        reader = OutputReader(len(labels), outputs)
-        return cls(name, tuple(map(str, labels)), Fit(_height_width(input_size)), forward, reader)
+        Example:
+            `Classifier.from_function(lambda x: x.mean(axis=(1, 2)), input_size=32, labels=["red", "green", "blue"])`
+        """
+        spec = ModelSpec.of_user(name, labels=labels, input_size=input_size, outputs=outputs)
+        return cls(spec, lambda images: function(images.copy()))  # one that works in place must not spoil the image
 
     @classmethod
-    def from_network(
-        cls, network: Network, *, name: str, labels: Sequence[str], fit: Fit, trusted: bool = True
-    ) -> Self:
-        def forward(images: Pixels) -> Tensor:
-            with torch.inference_mode():
-                scores: Tensor = network.body(network.normalise(images).contiguous())
-            return scores
+    def from_spec(cls, spec: ModelSpec, module: nn.Module) -> Self:
+        """Take `module` over, without copying it."""
+        network = Network(module, spec)
+        return cls(spec, network.scores, network)
 
-        return cls(
-            name, tuple(map(str, labels)), fit, forward, network.reader, network, network.normalisation, trusted=trusted
-        )
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.spec.labels
+
+    @property
+    def resize(self) -> Resize:
+        return self.spec.resize
 
     @property
     def input_size(self) -> tuple[int, int]:
-        return self.fit.size
+        return self.spec.resize.size
+
+    @property
+    def gives(self) -> Literal["gradients", "scores"]:
+        """The most that an attacker can read from it."""
+        return "gradients" if self.network else "scores"
+
+    @property
+    def undefended(self) -> "Classifier":
+        """The model inside its defence, or else itself."""
+        return self
 
     @property
     def batch(self) -> int:
         """Images for one plain pass. More would fall out of the processor's cache, and take twice as long each."""
         return 64 if self.input_size[0] * self.input_size[1] <= 64 * 64 else 4
 
-    @property
-    def alarm_class(self) -> int | None:
-        return len(self.labels) - 1 if self.guard and self.guard.suspects else None
+    def answers(self, images: Pixels, forward: Forward | None = None) -> Answers:
+        """The plain pass that decides success, on uint8 (n, h, w, 3) at the input size.
 
-    def logits(self, images: Pixels) -> Floats:
-        """The plain pass that decides success: uint8 (n, h, w, 3) at the input size to (n, classes)."""
-        return self.reader.checked_logits(self._scores(images), len(images))
+        A scorer may give a faster `forward` that computes the same. A defence overrides this, and hands that on.
+        """
+        return Answers.of(to_logits(torch.from_numpy(self._scores(images, forward)), self.spec).numpy())
 
-    def clean_logits(self, image: Pixels) -> Floats:
-        """(classes,) for the untouched image (h, w, 3) that a search starts from. Refuses a model unfit for one."""
+    def answer(self, image: Pixels) -> Answers:
+        """For one image (h, w, 3) at the input size, of a model that has passed `check`."""
         self.check()
-        clean: Floats = self.logits(image[None])[0]
-        return clean
+        return self.answers(image[None])[0]
 
-    def check(self) -> None:
-        """Find out now, in one sentence, if the model fails, is misdescribed or is unsteady. It is probed once."""
-        if self.guard:
-            self.guard.inner.check()
-        elif not self.trusted:
-            _ = self._is_steady
+    def predict(self, images: Pixels | Sequence[Pixels]) -> Floats:
+        """Probabilities (n, classes) for uint8 images (h, w, 3) of any size. A rejected image's row is NaN.
+
+        Example:
+            `model.labels[model.predict([load_image("cat.jpg")])[0].argmax()]`
+        """
+        answers = self.classify(images)
+        return np.where(answers.rejected[:, None], np.nan, answers.confidences)
+
+    def classify(self, images: Pixels | Sequence[Pixels]) -> Answers:
+        """As `predict`, but with the logits, the top `classes`, and which images were `rejected`."""
+        if isinstance(images, np.ndarray):
+            as_pixels(images, dimensions=4)
+        batches = (images[start : start + self.batch] for start in range(0, len(images), self.batch))
+        parts = [self.answers(np.stack([self.resize(image) for image in batch])) for batch in batches]
+        self.check(steady=False)
+        return Answers.joined([Answers.of(np.empty((0, len(self.labels)))), *parts])
+
+    def check(self, *, steady: bool = True) -> None:
+        """Refuse a user's model that fails or is misdescribed, or is not `steady` enough to search. Probes once."""
+        if self.spec.source == "user":
+            _ = self.undefended._is_steady if steady else self.undefended._probes
 
     @contextmanager
     def failing_clearly(self) -> Iterator[None]:
-        """A user's model can fail in any way, and at any try."""
+        """Turn any error of the model's own code into one sentence."""
         try:
             yield
         except OnepixError:
@@ -148,37 +161,21 @@ class Classifier:
             reason = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
             raise OnepixError(f"{self.name} does not run on {width}×{height} RGB images: {reason}") from error
 
-    def try_out(self) -> None:
-        _ = self._probed
-
-    def _scores(self, images: Pixels) -> Any:
+    def _scores(self, images: Pixels, forward: Forward | None = None) -> Floats:
         with self.failing_clearly():
-            return self.forward(images)
+            return checked_scores((forward or self.forward)(images), len(images), self.spec)
 
     @cached_property
-    def _probed(self) -> tuple[Pixels, Floats]:
-        """The probes and their logits, once the kind of outputs has been judged on them."""
-        probes = probe_images(self.input_size)
-        scores = self.reader.checked_scores(self._scores(probes), len(probes))
-        self.reader.refuse_mislabelled(scores)
-        return probes, self.reader.checked_logits(scores, len(probes))
+    def _probes(self) -> tuple[Pixels, Floats]:
+        """The probe images and their logits, once the kind of outputs has been judged on them."""
+        scores = self._scores(images := probes.probe_images(self.input_size))
+        probes.refuse_undeclared_probabilities(scores, self.spec)
+        return images, to_logits(torch.from_numpy(scores), self.spec).numpy()
 
     @cached_property
     def _is_steady(self) -> bool:
-        refuse_unsteady(self.name, self.logits, *self._probed)
+        probes.refuse_unsteady(self.name, lambda images: self.answers(images).logits, *self._probes)
         return True
-
-    def predict(self, images: Pixels | Sequence[Pixels]) -> Floats:
-        """Probabilities (n, classes) for uint8 images (n, h, w, 3), fitted to the input size if need be."""
-        if isinstance(images, np.ndarray):
-            as_pixels(images, dimensions=4)
-        parts: list[Floats] = [np.empty((0, len(self.labels)))]
-        for start in range(0, len(images), self.batch):
-            parts.append(self.logits(np.stack([self.fit(image) for image in images[start : start + self.batch]])))
-        if not (inner := self.guard.inner if self.guard else self).trusted:
-            _ = inner._probed
-        probabilities: Floats = softmax(np.concatenate(parts), axis=1)
-        return probabilities
 
     def class_index(self, name: str | int) -> int:
         """The class with this name, in any letter case, or with this index."""
@@ -201,10 +198,3 @@ class Classifier:
 
 def plain_name(label: str) -> str:
     return " ".join(unicodedata.normalize("NFC", label).replace("_", " ").casefold().split())
-
-
-def _height_width(input_size: int | tuple[int, int]) -> tuple[int, int]:
-    sides = np.ravel(input_size).tolist()
-    if len(sides) not in (1, 2) or not all(isinstance(side, Integral) and int(side) > 0 for side in sides):
-        raise OnepixError(f"input_size must be a side or (height, width) in pixels, not {input_size!r}.")
-    return sides[0], sides[-1]

@@ -5,10 +5,10 @@ import io
 from pathlib import Path
 from typing import Any
 
+from onepix_core.arrays import Progress
 from onepix_core.errors import OnepixError
+from onepix_core.files import write_whole
 from onepix_core.paths import cache_folder
-from onepix_core.progress import Progress
-from onepix_core.writing import write_whole
 
 _HUB_FILE = "model.safetensors"
 

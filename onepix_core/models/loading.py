@@ -8,17 +8,14 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import nn
 
+from onepix_core.arrays import Progress
 from onepix_core.errors import OnepixError, unknown
-from onepix_core.images.fitting import Fit
 from onepix_core.models import own
 from onepix_core.models.card import WEIGHTS_FILE, Card
 from onepix_core.models.classifier import Classifier
-from onepix_core.models.network import Network
-from onepix_core.models.outputs import OutputReader
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX, built_in_name, is_bundled
 from onepix_core.models.variants import VARIANTS
 from onepix_core.paths import ASSETS
-from onepix_core.progress import Progress
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -26,15 +23,22 @@ Module = TypeVar("Module", bound=nn.Module)
 def load_model(
     name: str | os.PathLike[str] = DEFAULT_MODEL, *, on_progress: Progress | None = None, **stated: Any
 ) -> Classifier:
-    """Load a built-in model, `timm:NAME` or a model folder. `on_progress(bytes, total)` follows a download.
+    """Load a model by its name or from its files.
 
-    Your own model is `FILE.py:FUNCTION`, `FILE.onnx`, or `timm:NAME` or `torchvision:NAME` with `weights=`.
-    It needs `labels`, `input_size`, `mean` and `std`, and may have `outputs`, `crop`, `squash` and `interpolation`.
+    Args:
+        name: A built-in model, `timm:NAME`, or a folder from `onepix train`. Your own model is `FILE.py:FUNCTION`,
+            `FILE.onnx`, or `timm:NAME` or `torchvision:NAME` with `weights=`.
+        on_progress: Called with (bytes, total) during a download.
+        stated: For your own model: `labels`, `input_size`, `mean` and `std`, and optionally `outputs`, `crop`,
+            `squash` and `interpolation`.
+
+    Example:
+        `load_model("resnet18")`
     """
-    name = os.fspath(name)
-    if own.is_own(name, own.Stated(**stated)):
-        return own.load_own(name, own.Stated(**stated))
-    own.refuse_statements(name, own.Stated(**stated))
+    name, stated = os.fspath(name), {field: value for field, value in stated.items() if value is not None}
+    if own.is_own(name, stated):
+        return own.load_own(name, stated)
+    own.refuse_statements(name, stated)
     short_name = built_in_name(name)
     folder = Path(name).expanduser()
     if short_name and (name == short_name or not folder.is_dir()):
@@ -66,9 +70,7 @@ def _load_pretrained(source: str, weights: str, name: str, on_progress: Progress
 def _load_folder(folder: Path, name: str) -> Classifier:
     card = Card.read(folder)
     body = VARIANTS[card.architecture].build(1 if card.one_logit else len(card.labels), card.input_size)
-    load_weights(body, folder)
-    network = Network(body, card.mean, card.std, OutputReader(len(card.labels)))
-    return Classifier.from_network(network, name=name, labels=card.labels, fit=Fit((card.input_size,) * 2))
+    return Classifier.from_spec(card.spec(name), load_weights(body, folder))
 
 
 def load_weights(body: Module, folder: Path) -> Module:

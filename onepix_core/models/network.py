@@ -1,8 +1,8 @@
 """A PyTorch module together with its normalisation."""
 
 import copy
-from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,10 +10,8 @@ from torch import Tensor, nn
 
 from onepix_core.arrays import Pixels
 from onepix_core.errors import OnepixError
-from onepix_core.models.outputs import OutputReader
-
-Normalisation = tuple[list[float], list[float]]
-"""The mean and the std."""
+from onepix_core.models.outputs import to_logits
+from onepix_core.models.spec import ModelSpec
 
 
 class Network(nn.Module):
@@ -22,30 +20,28 @@ class Network(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, body: nn.Module, mean: Sequence[float], std: Sequence[float], reader: OutputReader):
+    def __init__(self, body: nn.Module, spec: ModelSpec):
         super().__init__()
-        if np.size(mean) not in (1, 3) or np.size(std) not in (1, 3) or np.min(std) <= 0:
-            raise OnepixError("mean and std need three numbers each, one a colour, and std must be above 0.")
-        self.body = body
-        self.reader = reader
-        for name, values in (("mean", mean), ("std", std)):
-            self.register_buffer(name, torch.tensor(np.ravel(values), dtype=torch.float32).reshape(-1, 1, 1))
+        self.body, self.spec = body, spec
+        for name, values in (("mean", spec.mean or 0), ("std", spec.std or 1)):
+            self.register_buffer(name, torch.tensor(values, dtype=torch.float32).reshape(-1, 1, 1))
         self.to("cpu", torch.float32).eval()
         for parameter in self.parameters():
             parameter.requires_grad_(False)
-
-    @property
-    def normalisation(self) -> Normalisation:
-        return self.mean.flatten().tolist(), self.std.flatten().tolist()
 
     def normalise(self, images: Pixels) -> Tensor:
         """uint8 (n, h, w, 3) to the body's input (n, 3, h, w), laid out channels-last."""
         scaled = torch.from_numpy(images.astype(np.float32)).permute(0, 3, 1, 2).div_(255)
         return scaled.sub_(self.mean).div_(self.std)
 
+    def scores(self, images: Pixels) -> Any:
+        """Whatever the body returns for uint8 images (n, h, w, 3)."""
+        with torch.inference_mode():
+            return self.body(self.normalise(images).contiguous())
+
     def forward(self, normalised: Tensor) -> Tensor:
         """Logits (n, classes), with gradients."""
-        return self.reader.logits(self.body(normalised))
+        return to_logits(self.body(normalised), self.spec)
 
 
 def copy_module(module: nn.Module, *, share_weights: bool = False) -> nn.Module:

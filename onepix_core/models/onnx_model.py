@@ -1,10 +1,9 @@
 """An ONNX file as a black box, on onnxruntime."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from torch import nn
@@ -13,7 +12,7 @@ from onepix_core.arrays import Pixels
 from onepix_core.errors import OnepixError
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.network import Network
-from onepix_core.models.outputs import OutputReader
+from onepix_core.models.spec import ModelSpec
 
 INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(double)": np.float64}
 SCORE_TYPES = (*INPUT_TYPES, "tensor(int8)", "tensor(uint8)")
@@ -21,26 +20,22 @@ SCORE_TYPES = (*INPUT_TYPES, "tensor(int8)", "tensor(uint8)")
 LABEL_TYPES = ("tensor(int32)", "tensor(int64)", "tensor(bool)")
 
 
+def onnx_classifier(path: Path, spec: ModelSpec) -> Classifier:
+    if not path.is_file():
+        raise OnepixError(f"There is no file '{path}'.")
+    forward = _OnnxFile(path.resolve(), Network(nn.Identity(), spec), len(spec.labels))
+    inputs = forward._session.get_inputs()
+    if len(inputs) != 1 or len(inputs[0].shape) != 4 or inputs[0].type not in INPUT_TYPES:
+        raise OnepixError(f"'{path.name}' must take one batch of RGB images, as floating-point numbers.")
+    return Classifier(spec, forward)
+
+
 @dataclass(frozen=True)
-class OnnxModel:
+class _OnnxFile:
     path: Path
     scaling: Network
     """An empty network, for its normalisation."""
-    classes: int = 2
-
-    @classmethod
-    def read(cls, path: Path, mean: Sequence[float], std: Sequence[float]) -> Self:
-        if not path.is_file():
-            raise OnepixError(f"There is no file '{path}'.")
-        return cls(path.resolve(), Network(nn.Identity(), mean, std, OutputReader(2)))
-
-    def classifier(self, **settings: Any) -> Classifier:
-        function = replace(self, classes=len(settings["labels"]))
-        inputs = function._session.get_inputs()
-        if len(inputs) != 1 or len(inputs[0].shape) != 4 or inputs[0].type not in INPUT_TYPES:
-            raise OnepixError(f"'{self.path.name}' must take one batch of RGB images, as floating-point numbers.")
-        model = Classifier.from_function(function, name=self.path.name, **settings)
-        return replace(model, normalisation=self.scaling.normalisation)
+    classes: int
 
     def __call__(self, images: Pixels) -> Any:
         """The file itself says whether channels come first or last, and whether its batch has a fixed length."""
@@ -68,7 +63,7 @@ class OnnxModel:
             return full
         singles = [each for each in numbers if each.size == images]
         if self.classes != 2 or not singles:
-            return numbers[0]  # the reader says how its shape is wrong
+            return numbers[0]  # checked_scores says how its shape is wrong
         # One score speaks for the second class, so a high one beside the label 0 is the winner's own score.
         labels = [each for each, kind in zip(outputs, types, strict=True) if kind in LABEL_TYPES]
         against = (each.size == images and (singles[0].ravel()[each.ravel() == 0] > 0.5).any() for each in labels)

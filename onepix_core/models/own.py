@@ -4,7 +4,7 @@ import re
 import runpy
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,81 +14,53 @@ from safetensors.torch import load_file
 from torch import nn
 
 from onepix_core.errors import OnepixError, unknown
-from onepix_core.images.fitting import Fit
+from onepix_core.files import read_text
 from onepix_core.models.class_names import imagenet_labels
-from onepix_core.models.classifier import Classifier, Outputs
+from onepix_core.models.classifier import Classifier
 from onepix_core.models.names_file import parse_names
-from onepix_core.models.onnx_model import OnnxModel
+from onepix_core.models.network import copy_module
+from onepix_core.models.onnx_model import onnx_classifier
 from onepix_core.models.registry import MODELS, TIMM_PREFIX
-from onepix_core.text_files import read_text
+from onepix_core.models.spec import ModelSpec
 
 TORCHVISION_PREFIX = "torchvision:"
 _FACTORY = re.compile(r"(?P<source>.+\.py|[A-Za-z_][\w.]*):(?P<function>[A-Za-z_]\w*)")
-INTERPOLATIONS = ("bicubic", "bilinear", "nearest", "lanczos")
 _REQUIRED = ("labels", "input_size", "mean", "std")
 
 
-@dataclass(frozen=True)
-class Stated:
-    """What the user says about their model. None of it is ever guessed."""
-
-    weights: str | Path | None = None
-    labels: Sequence[str] | str | Path | None = None
-    """The names in the order of the outputs: a list, a file of names, "a,b,c", or "imagenet"."""
-    input_size: int | tuple[int, int] | None = None
-    mean: Sequence[float] | None = None
-    std: Sequence[float] | None = None
-    outputs: Outputs | None = None
-    crop: float | None = None
-    """The central share of a scaled picture that is kept, such as 0.875; by default all of it."""
-    squash: bool | None = None
-    """Scale each side on its own, and not the shorter side with the longer one cropped."""
-    interpolation: str | None = None
-
-    @property
-    def given(self) -> list[str]:
-        return [field.name for field in fields(self) if getattr(self, field.name) is not None]
-
-
-def is_own(name: str, stated: Stated) -> bool:
+def is_own(name: str, stated: dict[str, Any]) -> bool:
     if name.startswith(TIMM_PREFIX):
-        return stated.weights is not None
+        return "weights" in stated
     return name.startswith(TORCHVISION_PREFIX) or name.lower().endswith(".onnx") or bool(_FACTORY.fullmatch(name))
 
 
-def refuse_statements(name: str, stated: Stated) -> None:
-    if stated.given:
+def refuse_statements(name: str, stated: dict[str, Any]) -> None:
+    """For a model that describes itself."""
+    if stated:
         hint = f"write {TIMM_PREFIX}NAME or {TORCHVISION_PREFIX}NAME with --weights for your own"
-        if stated.given == ["labels"]:
+        if list(stated) == ["labels"]:
             hint = "a table of the images’ labels goes in --csv"
         what = "is a built-in model" if name in MODELS else "brings its own record"
-        raise OnepixError(f"{name} {what}, so it takes no {_option(stated.given[0])}; {hint}.")
+        raise OnepixError(f"{name} {what}, so it takes no {_option(next(iter(stated)))}; {hint}.")
 
 
-def load_own(name: str, stated: Stated) -> Classifier:
+def load_own(name: str, stated: dict[str, Any]) -> Classifier:
+    """`stated` is what the user says of the model: `weights`, and the arguments of `ModelSpec.of_user`."""
     if name.startswith((TIMM_PREFIX, TORCHVISION_PREFIX)):
-        settings = _settings(name, stated, ("weights", *_REQUIRED))
-        body = _with_weights(name, Path(stated.weights or "").expanduser(), len(settings["labels"]))
-        model = Classifier.from_module(body, name=f"{name} ({Path(stated.weights or '').name})", **settings)
+        weights = Path(stated.get("weights", "")).expanduser()
+        spec = _spec(name, f"{name} ({weights.name})", stated, ("weights", *_REQUIRED))
+        model = Classifier.from_spec(spec, _with_weights(name, weights, len(spec.labels)))
     elif factory := _FACTORY.fullmatch(name):
         made, short_name = _call_factory(**factory.groupdict()), Path(name).name
         if isinstance(made, Classifier):
             refuse_statements(name, stated)
-            return replace(made, name=short_name) if made.name == "custom" else made
-        if stated.weights:
+            return replace(made, spec=replace(made.spec, name=short_name)) if made.name == "custom" else made
+        if "weights" in stated:
             raise OnepixError("A factory loads its own weights, so it takes no --weights.")
-        model = Classifier.from_module(made, name=short_name, **_settings(name, stated, _REQUIRED))
+        model = Classifier.from_spec(_spec(name, short_name, stated, _REQUIRED), copy_module(made))
     else:
-        settings = _settings(name, stated, _REQUIRED)
-        model = OnnxModel.read(Path(name).expanduser(), settings.pop("mean"), settings.pop("std")).classifier(
-            **settings
-        )
-    if not 0 < (crop := 1.0 if stated.crop is None else stated.crop) <= 1:
-        raise OnepixError(f"crop should be above 0 and at most 1, not {crop}.")
-    if (interpolation := stated.interpolation or model.fit.interpolation) not in INTERPOLATIONS:
-        raise unknown("interpolation", interpolation, INTERPOLATIONS)
-    model = replace(model, fit=Fit(model.input_size, crop, interpolation, bool(stated.squash)))
-    model.try_out()
+        model = onnx_classifier(Path(name).expanduser(), _spec(name, Path(name).name, stated, _REQUIRED))
+    model.check(steady=False)
     return model
 
 
@@ -96,11 +68,11 @@ def _option(field: str) -> str:
     return "--" + field.replace("_", "-")
 
 
-def _settings(name: str, stated: Stated, required: Sequence[str]) -> dict[str, Any]:
-    if missing := [_option(field) for field in required if field not in stated.given]:
-        raise OnepixError(f"{name} needs {', '.join(missing)}: onepix does not guess how a model was trained.")
-    plain = {field: getattr(stated, field) for field in ("input_size", "mean", "std")}
-    return plain | {"labels": _labels(stated.labels or []), "outputs": stated.outputs}
+def _spec(typed: str, name: str, stated: dict[str, Any], required: Sequence[str]) -> ModelSpec:
+    if missing := [_option(field) for field in required if field not in stated]:
+        raise OnepixError(f"{typed} needs {', '.join(missing)}: onepix does not guess how a model was trained.")
+    described = {field: value for field, value in stated.items() if field not in ("weights", "labels")}
+    return ModelSpec.of_user(name, labels=_labels(stated["labels"]), **described)
 
 
 def _labels(given: Sequence[str] | str | Path) -> list[str]:

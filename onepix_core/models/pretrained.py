@@ -9,14 +9,13 @@ from timm.data.config import resolve_data_config
 from timm.data.imagenet_info import ImageNetInfo, infer_imagenet_subset
 from torch import nn
 
+from onepix_core.arrays import Progress
 from onepix_core.errors import OnepixError, unknown
-from onepix_core.images.fitting import Fit
+from onepix_core.images.resizing import Resize
 from onepix_core.models import download
 from onepix_core.models.classifier import Classifier
-from onepix_core.models.network import Network
-from onepix_core.models.outputs import OutputReader
 from onepix_core.models.registry import MODELS
-from onepix_core.progress import Progress
+from onepix_core.models.spec import ModelSpec
 
 
 def load_timm(weights: str, name: str, on_progress: Progress | None) -> Classifier:
@@ -34,14 +33,16 @@ def timm_classifier(body: nn.Module, name: str) -> Classifier:
     record = vars(body)["pretrained_cfg"]
     info = ImageNetInfo(infer_imagenet_subset(record) or "")
     labels = [info.index_to_description(index).partition(",")[0] for index in range(info.num_classes())]
-    network = Network(body, record["mean"], record["std"], OutputReader(len(labels)))
-    return Classifier.from_network(network, name=name, labels=labels, fit=_timm_fit(record, name))
+    spec = ModelSpec(name, tuple(labels), _timm_resize(record, name), record["mean"], record["std"], source="timm")
+    return Classifier.from_spec(spec, body)
 
 
-def _timm_fit(record: dict[str, Any], name: str) -> Fit:
+def _timm_resize(record: dict[str, Any], name: str) -> Resize:
     """Many weights were trained on smaller images than they are meant to be used on."""
     config = resolve_data_config({}, record, use_test_size=not (name in MODELS and MODELS[name].at_training_size))
-    return Fit(config["input_size"][1:], config["crop_pct"], config["interpolation"], config["crop_mode"] == "squash")
+    return Resize(
+        config["input_size"][1:], config["crop_pct"], config["interpolation"], config["crop_mode"] == "squash"
+    )
 
 
 def load_torchvision(architecture: str, name: str, on_progress: Progress | None) -> Classifier:
@@ -55,9 +56,9 @@ def torchvision_classifier(body: nn.Module, architecture: str, name: str) -> Cla
     record = torchvision.models.get_model_weights(architecture).DEFAULT
     steps, labels = record.transforms(), record.meta["categories"]
     side = steps.crop_size[0]
-    fit = Fit((side, side), side / steps.resize_size[0], steps.interpolation.value)
-    network = Network(body, steps.mean, steps.std, OutputReader(len(labels)))
-    return Classifier.from_network(network, name=name, labels=labels, fit=fit)
+    resize = Resize((side, side), side / steps.resize_size[0], steps.interpolation.value)
+    spec = ModelSpec(name, tuple(labels), resize, tuple(steps.mean), tuple(steps.std), source="torchvision")
+    return Classifier.from_spec(spec, body)
 
 
 def imagenet_peers(model: Classifier) -> dict[str, bool]:
@@ -65,7 +66,7 @@ def imagenet_peers(model: Classifier) -> dict[str, bool]:
     peers = {}
     for name, entry in MODELS.items():
         if entry.source == "timm" and (record := timm.get_pretrained_cfg(entry.weights)):
-            size, classes = _timm_fit(record.to_dict(), name).size, record.num_classes
+            size, classes = _timm_resize(record.to_dict(), name).size, record.num_classes
             cached = download.cached_from_hub(record.hf_hub_id or "")
         elif entry.source == "torchvision":
             weights = torchvision.models.get_model_weights(entry.weights).DEFAULT

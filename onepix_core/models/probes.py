@@ -6,9 +6,10 @@ import numpy as np
 
 from onepix_core.arrays import Floats, Pixels
 from onepix_core.errors import OnepixError
-from onepix_core.images.fitting import Fit
 from onepix_core.images.gallery import photographs
 from onepix_core.images.reading import load_image
+from onepix_core.images.resizing import Resize
+from onepix_core.models.spec import ModelSpec
 
 PHOTOS = ("frying_pan", "macaw")
 NOISE_LEVELS = ((0, 64), (0, 256), (192, 256))
@@ -17,8 +18,24 @@ NOISE_LEVELS = ((0, 64), (0, 256), (192, 256))
 def probe_images(size: tuple[int, int]) -> Pixels:
     """(5, h, w, 3): two photographs, then dark, loud and bright noise."""
     rng = np.random.default_rng(0)
-    photos = [Fit(size)(load_image(photographs()[name].path)) for name in PHOTOS]
+    photos = [Resize(size)(load_image(photographs()[name].path)) for name in PHOTOS]
     return np.stack([*photos, *(rng.integers(*levels, (*size, 3), np.uint8) for levels in NOISE_LEVELS)])
+
+
+def refuse_undeclared_probabilities(scores: Floats, spec: ModelSpec) -> None:
+    """Judge the model's own numbers for the probes, (5, outputs).
+
+    Read as logits, probabilities give wrong confidences, and a lone one always speaks for the second class.
+    """
+    if spec.outputs == "probabilities" or scores.min() < 0 or scores.max() > 1:
+        return
+    if scores.shape[1] > 1 and (abs(scores.sum(axis=1) - 1) < 1e-2).all():
+        raise OnepixError('The model returns probabilities, not logits; pass outputs="probabilities".')
+    if scores.shape[1] == 1 and spec.outputs is None:
+        raise OnepixError(
+            'The model’s one output stays between 0 and 1, as after a sigmoid; pass outputs="probabilities", '
+            'or outputs="logits" if it really is a logit.'
+        )
 
 
 def refuse_unsteady(name: str, logits: Callable[[Pixels], Floats], probes: Pixels, first_answers: Floats) -> None:

@@ -14,6 +14,8 @@ TIMM_PREFIX = "timm:"
 
 @dataclass(frozen=True)
 class ModelRecord:
+    """A line of the catalogue: where a built-in model is found. Its spec comes with its weights."""
+
     title: str
     source: Literal["bundled", "timm", "torchvision"]
     weights: str

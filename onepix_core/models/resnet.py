@@ -4,8 +4,6 @@ from collections.abc import Callable
 
 from torch import Tensor, nn
 
-from onepix_core.models.variants import FULL_SIDE
-
 BLOCKS = {10: (1, 1, 1, 1), 18: (2, 2, 2, 2), 101: (3, 4, 23, 3)}
 BOTTLENECKS_FROM = 50
 
@@ -28,9 +26,9 @@ class Block(nn.Module):
         return summed
 
 
-def resnet(outputs: int, side: int, *, depth: int = 18, silu: bool = False) -> nn.Sequential:
-    """Below 224 px it has half the width."""
-    channels = stem = 64 if side >= FULL_SIDE else 32
+def resnet(outputs: int, *, full: bool, depth: int = 18, silu: bool = False) -> nn.Sequential:
+    """Unless `full`, it has half the width."""
+    channels = stem = 64 if full else 32
     activation = nn.SiLU if silu else nn.ReLU
     layers: list[nn.Module] = [*_normalised(3, stem, 7, 2), activation(), nn.MaxPool2d(3, 2, 1)]
     for stage, count in enumerate(BLOCKS[depth]):

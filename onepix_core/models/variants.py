@@ -30,7 +30,9 @@ class Variant:
 
         if self.family == "cifar-cnn":
             return cifar_cnn.cifar_cnn(outputs)
-        return (alexnet.alexnet if self.family == "alexnet" else resnet.resnet)(outputs, side, **self.options)
+        if self.family == "alexnet":
+            return alexnet.alexnet(outputs, side, full=side >= FULL_SIDE, **self.options)
+        return resnet.resnet(outputs, full=side >= FULL_SIDE, **self.options)
 
 
 VARIANTS = {

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 import numpy as np
 
-from onepix_core.checked_settings import CheckedSettings
 from onepix_core.errors import OnepixError
+from onepix_core.models.spec import DefenceSpec
+from onepix_core.search.checked_settings import CheckedSettings
 from onepix_core.search.objective import Objective
+from onepix_core.search.threat import Threat
 
 if TYPE_CHECKING:
-    from onepix_core.models.classifier import Classifier, Guard
+    from onepix_core.models.classifier import Classifier
 
 
 class Optimizer(CheckedSettings):
@@ -24,13 +26,17 @@ class Optimizer(CheckedSettings):
     """The settings of the study that this project repeats, if it ran this optimizer."""
 
     def check_can_attack(self, model: "Classifier") -> None:
-        if self.white_box and model.network is None:
+        if self.white_box and model.gives != "gradients":
             raise OnepixError(f"{self.name} needs gradients, which a function or a defended model does not give.")
 
-    def against(self, guard: "Guard | None", pixels: int, size: int) -> Self:
-        """The settings that really run: any left open are chosen for this defence and these edits."""
+    def adapted_to(self, defence: DefenceSpec | None, threat: Threat) -> Self:
+        """The settings that really run: any left open are chosen for this defence and threat."""
         return self
 
     @abstractmethod
     def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
-        """Raise the margin, until the objective raises SearchOver."""
+        """Raise the margin, until the objective raises SearchOver.
+
+        `objective(candidates)` takes edits (n, pixels, 5) from `objective.space` and returns margins (n,). Draw all
+        chance from `rng`, so that a seed repeats. docs/architecture.md has an example.
+        """

@@ -7,7 +7,6 @@ contrast with the image, times how touchy that region has been, times how well t
 import numpy as np
 
 from onepix_core.arrays import Floats, Ints, Pixels
-from onepix_core.optimizers.corner_edits import CornerEdits
 from onepix_core.search.space import CORNER_COLOURS, Space
 from onepix_core.search.stored_arrays import HEAT_CELLS
 
@@ -29,7 +28,7 @@ _COLOUR_LIKENESS = FLIP_LIKENESS ** (CORNER_COLOURS[:, None] != CORNER_COLOURS).
 
 class GainMap:
     def __init__(self, image: Pixels, space: Space, rng: np.random.Generator) -> None:
-        self._rng, self._shape = rng, CornerEdits(space).shape
+        self._rng, self._shape = rng, space.corner_shape
         self._grid = (8, min(space.rows, HEAT_CELLS), min(space.columns, HEAT_CELLS))
         self._edges = [-(-np.arange(self._grid[axis] + 1) * self._shape[axis] // self._grid[axis]) for axis in (1, 2)]
         self._room = np.outer(np.diff(self._edges[0]), np.diff(self._edges[1]))
@@ -116,7 +115,7 @@ def best_first(values: Floats, count: int) -> Ints:
 
 def _contrast(image: Pixels, space: Space) -> Floats:
     """(8, rows, columns): each corner colour's distance from the pixel in the middle of each square."""
-    middle = image[space.size // 2 :, space.size // 2 :][: space.rows, : space.columns].transpose(2, 0, 1)
+    middle = space.middles(image).transpose(2, 0, 1)
     red, green, blue = (np.stack([level, 1 - level]) ** 2 for level in middle.astype(np.float32) / 255)
     distance: Floats = np.sqrt(red[:, None, None] + green[:, None] + blue).reshape(8, space.rows, space.columns)
     return distance

@@ -8,12 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from onepix_core.arrays import Floats, Ints
-from onepix_core.optimizers.corner_edits import CornerEdits
 from onepix_core.optimizers.gain_map import GainMap, best_first
-from onepix_core.optimizers.hotspot import Hotspot
-from onepix_core.scoring.edits import with_edits
+from onepix_core.optimizers.hotspot import Base, Hotspot
 from onepix_core.search.objective import Objective
-from onepix_core.search.space import CORNER_COLOURS
 
 
 class Guided(Hotspot):
@@ -27,22 +24,16 @@ class Guided(Hotspot):
 
     gradient_share: float = Field(0.5, ge=0.1, le=1, description="The share of each step that the gradient proposes.")
 
-    def proposer(self, objective: Objective, gain_map: GainMap) -> Callable[[Ints, int, Ints], Ints]:
-        corners, size = CornerEdits(objective.space), objective.space.size
-
+    def proposer(self, objective: Objective, gain_map: GainMap) -> Callable[[Base, int, Ints], Ints]:
         @lru_cache(maxsize=4)
-        def predicted_gains(base: tuple[int, ...]) -> Floats:
-            edits = corners.edits(np.array(base, np.int64))
-            gradient = objective.gradient(edits)
-            now = (gradient * with_edits(objective.image, edits, size)).sum(axis=2)
-            by_pixel = np.einsum("yxc,kc->kyx", gradient, CORNER_COLOURS.astype(np.float32)) - now
-            for axis in (1, 2):
-                by_pixel = np.lib.stride_tricks.sliding_window_view(by_pixel, size, axis).sum(axis=-1)
-            gains: Floats = by_pixel.ravel()
-            return gains
+        def predicted_gains(base: Base) -> Floats:
+            edits = objective.space.corner_edits(base)
+            return objective.space.corner_gains(
+                objective.gradient(edits), objective.threat.image(objective.image, edits)
+            )
 
-        def propose(base: Ints, count: int, excluded: Ints) -> Ints:
-            gains = predicted_gains(tuple(base.tolist())).copy()
+        def propose(base: Base, count: int, excluded: Ints) -> Ints:
+            gains = predicted_gains(base).copy()
             gains[excluded] = -np.inf
             steepest = best_first(gains, max(1, round(self.gradient_share * count)))
             return np.concatenate([steepest, gain_map.propose(count - len(steepest), np.append(excluded, steepest))])

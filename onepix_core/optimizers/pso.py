@@ -1,14 +1,12 @@
-"""Particle swarm optimization (Kennedy and Eberhart, 1995), on pyswarms' backend.
+"""Particle swarm optimization (Kennedy and Eberhart, 1995). pyswarms' backend does every step."""
 
-pyswarms' own loop draws from NumPy's global generator, so threads would spoil each other's seeds.
-The velocity update, the only random step, is therefore written here.
-"""
-
-import logging.config
+import os
+from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from threading import Lock
+from types import FunctionType, SimpleNamespace
 from typing import Any, ClassVar, Literal, NoReturn
-from unittest.mock import patch
 
 import numpy as np
 from pydantic import Field
@@ -16,17 +14,33 @@ from pydantic import Field
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.search.objective import Objective
 
-_IMPORTING = Lock()
+_LOADING = Lock()
 
 
 @cache
-def load_backend() -> Any:
-    """pyswarms' reporter writes report.log and replaces the root logger's handlers, from its import on."""
-    with _IMPORTING, patch.object(logging.config, "dictConfig"):
-        import pyswarms.backend.topology
+def load_pyswarms() -> SimpleNamespace:
+    """The backend, with the helpers that all searches share.
 
-        pyswarms.utils.Reporter._setup_logger = lambda *_: None
-    return pyswarms.backend
+    Importing it, or making a helper, writes report.log and takes over logging, unless LOG_CFG names other settings.
+    """
+    with _LOADING:
+        users_own = os.environ.get("LOG_CFG")
+        os.environ["LOG_CFG"] = str(Path(__file__).with_name("pso_logging.yaml"))
+        try:
+            import pyswarms.backend.topology
+
+            backend = pyswarms.backend
+            edges = {name: backend.BoundaryHandler(name) for name in ("nearest", "periodic")}
+            star, speed = backend.topology.Star(), backend.VelocityHandler("unmodified")
+        finally:
+            del os.environ["LOG_CFG"]
+            os.environ.update({"LOG_CFG": users_own} if users_own else {})
+    return SimpleNamespace(backend=backend, star=star, edges=edges, speed=speed)
+
+
+def _drawing_from(rng: np.random.Generator, step: FunctionType) -> Callable[..., Any]:
+    """`step`, with `rng` for its `np.random`. On NumPy's global generator, threads would spoil each other's seeds."""
+    return FunctionType(step.__code__, step.__globals__ | {"np": SimpleNamespace(random=rng)})
 
 
 class ParticleSwarm(Optimizer):
@@ -53,21 +67,17 @@ class ParticleSwarm(Optimizer):
     )
 
     def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
-        backend, space = load_backend(), objective.space
+        pyswarms, space = load_pyswarms(), objective.space
+        backend, compute_velocity = pyswarms.backend, _drawing_from(rng, pyswarms.backend.compute_velocity)
         bounds = (np.full(space.gene_upper.shape, -0.5), space.gene_upper + 0.5)
         span = bounds[1] - bounds[0]
         position = space.random(self.population, rng).reshape(self.population, -1).astype(float)
-        swarm = backend.Swarm(position=position, velocity=rng.uniform(-0.1, 0.1, position.shape) * span)
+        pulls = {"w": self.inertia, "c1": self.own_pull, "c2": self.swarm_pull}
+        swarm = backend.Swarm(position=position, velocity=rng.uniform(-0.1, 0.1, position.shape) * span, options=pulls)
         swarm.pbest_cost = np.full(self.population, np.inf)
-        star, boundary = backend.topology.Star(), backend.BoundaryHandler(self.edges)
         while True:
             swarm.current_cost = -objective(space.from_genes(swarm.position))
             swarm.pbest_pos, swarm.pbest_cost = backend.compute_pbest(swarm)
-            swarm.best_pos, swarm.best_cost = star.compute_gbest(swarm)
-            own, shared = rng.random((2, *position.shape))
-            swarm.velocity = (
-                self.inertia * swarm.velocity
-                + self.own_pull * own * (swarm.pbest_pos - swarm.position)
-                + self.swarm_pull * shared * (swarm.best_pos - swarm.position)
-            ).clip(-span, span)
-            swarm.position = backend.compute_position(swarm, bounds, boundary)
+            swarm.best_pos, swarm.best_cost = pyswarms.star.compute_gbest(swarm)
+            swarm.velocity = compute_velocity(swarm, (-span, span), pyswarms.speed, bounds)
+            swarm.position = backend.compute_position(swarm, bounds, pyswarms.edges[self.edges])

@@ -6,10 +6,8 @@ from typing import Literal, NoReturn
 import numpy as np
 from pydantic import Field
 
-from onepix_core.arrays import Ints
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.search.objective import Objective
-from onepix_core.search.space import CORNER_COLOURS, Space
 
 # The paper's schedule: after these shares of the budget, the share of edits moved is divided by the next number.
 BUDGET_SHARES = (0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8)
@@ -28,17 +26,12 @@ class SparseRS(Optimizer):
 
     def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
         space = objective.space
-        held = _corner_edits(space, space.pixels, rng)
+        held = space.random_corners(space.pixels, rng)
         margin = objective(held[None])[0]
         while True:
             divisor = DIVISORS[bisect_left(BUDGET_SHARES, objective.queries / objective.limits.budget)]
             moves = max(1, int(self.share / divisor * space.pixels))
             trial = held.copy()
-            trial[rng.choice(space.pixels, moves, replace=False)] = _corner_edits(space, moves, rng)
+            trial[rng.choice(space.pixels, moves, replace=False)] = space.random_corners(moves, rng)
             if (trial_margin := objective(trial[None])[0]) > margin:
                 held, margin = trial, trial_margin
-
-
-def _corner_edits(space: Space, count: int, rng: np.random.Generator) -> Ints:
-    places = rng.integers(0, [space.columns, space.rows], (count, 2))
-    return np.hstack([places, CORNER_COLOURS[rng.integers(0, 8, count)]])

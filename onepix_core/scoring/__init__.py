@@ -1,1 +1,1 @@
-"""Edits in, logits out."""
+"""Images in, answers out: plain, windowed, or with gradients."""

@@ -1,5 +1,6 @@
 """Score on a GPU. There, large plain batches are quick, and windows would only add traffic."""
 
+import os
 from collections.abc import Callable
 from threading import Lock
 from weakref import WeakKeyDictionary
@@ -9,7 +10,6 @@ from torch import Tensor
 
 from onepix_core.arrays import Pixels
 from onepix_core.errors import OnepixError, unknown
-from onepix_core.hosting import HOST
 from onepix_core.models.network import Network, copy_module
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
@@ -29,10 +29,9 @@ def check_device_name(name: str) -> None:
 
 
 def choose_device(name: str) -> str:
-    """By default the device of `onepix app --device`, or else CUDA if present. MPS is used only when named."""
+    """`auto` is ONEPIX_DEVICE, which `onepix app --device` sets, or else CUDA if present. MPS must be named."""
+    name = os.environ.get("ONEPIX_DEVICE", name) if name == "auto" else name
     check_device_name(name)
-    if name == "auto":
-        name = HOST.device
     if name == "auto":
         return "cuda" if _PRESENT["cuda"]() else "cpu"
     if not _PRESENT[name]():

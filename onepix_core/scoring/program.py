@@ -13,7 +13,7 @@ from torch import Tensor
 from onepix_core.arrays import Pixels
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.network import Network
-from onepix_core.scoring.edits import paint
+from onepix_core.models.outputs import to_logits
 from onepix_core.scoring.folding import fold
 from onepix_core.scoring.patch import Patch
 from onepix_core.scoring.tape import INPUT, Slot, Step, Tape, Untapeable, record
@@ -52,10 +52,10 @@ class Program:
     def plain(self, images: Pixels) -> Tensor:
         return self._run(self.network.normalise(images), len(images))
 
-    def base(self, image: Pixels) -> Base:
+    def base(self, image: Pixels) -> tuple[Base, Tensor]:
+        """With its scores."""
         base = Base(image, self.network.normalise(image[None])[0].permute(1, 2, 0), {})
-        self._run(self.network.normalise(image[None]), 1, keep=base.activations)
-        return base
+        return base, self._run(self.network.normalise(image[None]), 1, keep=base.activations)
 
     def around(self, base: Base, images: Pixels) -> Tensor:
         """The scores of images that differ from the base in few places."""
@@ -109,13 +109,13 @@ def _build(network: Network, size: tuple[int, int]) -> Program:
     rng = np.random.default_rng(0)
     coarse = rng.integers(64, 192, (8, 8, 3), np.uint8)
     image = coarse[np.arange(height)[:, None] * 8 // height, np.arange(width) * 8 // width]
-    corners = [[0, 0, 255, 0, 0], [width - 1, height - 1, 0, 0, 255]]
-    middle = [[width // 2, height // 3, 0, 255, 0], [width // 3, height // 2, 255, 255, 255]]
-    edited = paint(image, np.array([corners, middle]), 1)
+    edited = np.stack([image, image])
+    edited[0, 0, 0], edited[0, -1, -1] = (255, 0, 0), (0, 0, 255)
+    edited[1, height // 3, width // 2], edited[1, height // 2, width // 3] = (0, 255, 0), 255
     tape, scores = record(network.body, network.normalise(image[None]), network.normalise(edited))
     program = Program(network, fold(tape))
-    fast = program.around(program.base(image), edited)
-    error = (network.reader.logits(fast) - network.reader.logits(scores[1:])).abs().max()
+    fast = program.around(program.base(image)[0], edited)
+    error = (to_logits(fast, network.spec) - to_logits(scores[1:], network.spec)).abs().max()
     if not error <= TOLERANCE:
         raise Untapeable(f"the fast logits are off by {error}")
     return program

@@ -1,18 +1,20 @@
-"""Score candidates on one image, by the cheapest exact route.
+"""Score changed copies of one image, by the cheapest exact route.
 
 Every choice here follows from counts and never from a clock, so that a seed repeats exactly.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Any
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
+from torch import Tensor
 
-from onepix_core.arrays import Floats, Ints, Pixels
+from onepix_core.arrays import Floats, Mask, Pixels
+from onepix_core.models.answers import SURE_MARGIN, Answers
 from onepix_core.models.classifier import Classifier
 from onepix_core.scoring.devices import choose_device, forward_on
-from onepix_core.scoring.edits import paint, with_edits
 from onepix_core.scoring.gradient import lead_gradient
 from onepix_core.scoring.program import Base, Program, program_for
 
@@ -32,33 +34,34 @@ WINDOWED_PARTS, FEW_WINDOWS = 8, 4
 REBASE_AFTER = 20
 """Moving the base costs about as much as this many more windows."""
 CHECKED = 2
-"""Of each image's first candidates on each fast route, this many also go through the untouched model."""
+"""Of each image's first copies on each fast route, this many also go through the untouched model."""
 SAME_SCORE = 1e-3
-Forward = Callable[[Pixels], Any]
+Route = Callable[[Pixels], Answers]
 
 
 class Scorer:
-    _fast: Forward | None
+    """Gives the model's answers for changed copies of `image`. `budget` is about how many there will be."""
+
+    _fast: Route | None
     _windows: "_Windows | None"
 
-    def __init__(self, model: Classifier, image: Pixels, size: int, budget: int, device: str = "auto") -> None:
-        self._whole, self._guard, model = model, model.guard, model.guard.inner if model.guard else model
-        self._model, self._image, self._size = model, image, size
-        self._filtered: Callable[[Pixels], Pixels] = self._guard.before if self._guard else np.asarray
-        self._checked: Counter[Forward] = Counter()
+    def __init__(self, model: Classifier, image: Pixels, budget: int, device: str = "auto") -> None:
+        self.model, self.image = model, image
+        self._checked: Counter[Route] = Counter()
         self.run_plain()
-        if (device := choose_device(device)) != "cpu" and model.network:
-            self._fast, self._part = forward_on(model.network, device), 64
-        elif budget >= SET_UP_FROM and (program := program_for(model)):
+        inner = model.undefended
+        if (device := choose_device(device)) != "cpu" and inner.network:
+            self._fast, self._part = partial(model.answers, forward=forward_on(inner.network, device)), 64
+        elif budget >= SET_UP_FROM and (program := program_for(inner)):
             cost = max(1, program.multiplications)
-            self._fast = program.plain
+            self._fast = partial(model.answers, forward=program.plain)
             self._part = max(1, int(min(PART_ACTIVATIONS / program.largest_activation, PART_MULTIPLICATIONS / cost)))
             if program.windowed_multiplications >= WINDOWED_SHARE * cost:
-                self._windows = _Windows(program, image, size, self._filtered)
+                self._windows = _Windows(model, program, image)
 
     def run_plain(self) -> None:
-        """From now on, every candidate goes through the untouched model."""
-        self._fast, self._windows, self._part = None, None, self._model.batch
+        """From now on, every image goes through the untouched model."""
+        self._fast, self._windows, self._part = None, None, self.model.batch
 
     @property
     def is_fast(self) -> bool:
@@ -66,92 +69,95 @@ class Scorer:
 
     @property
     def batch(self) -> int:
-        """How many one-edit candidates are scored in one go."""
+        """How many images with one small change are scored in one go."""
         return self._part * (WINDOWED_PARTS if self._windows else 1)
 
-    def __call__(self, candidates: Ints) -> Iterator[Floats]:
-        """Logits for candidates (n, k, 5), in parts, so that a caller can stop between them."""
-        fast, part = self._fast, self._part
-        if self._windows and self._windows.save_work(candidates):
-            differences = self._windows.follow(candidates)
-            if differences * (self._size + 2) ** 2 <= COVERED_SHARE * self._image[..., 0].size:
-                fast = self._windows.forward
-                part = self.batch if differences <= FEW_WINDOWS else part
-        for start in range(0, len(candidates), part):
-            yield self._logits(fast, paint(self._image, candidates[start : start + part], self._size))
+    def __call__(self, images: Pixels) -> Iterator[Answers]:
+        """The answers for uint8 images (n, h, w, 3), in parts, so that a caller can stop between them."""
+        route, part = self._fast, self._part
+        if self._windows and (windows := self._windows.needed_for(images)) is not None:
+            route, part = self._windows, self.batch if windows <= FEW_WINDOWS else part
+        for start in range(0, len(images), part):
+            yield self._answers(route, images[start : start + part])
 
-    def of_images(self, images: Pixels) -> Floats:
-        """Logits for copies of the image that were changed in any way."""
-        fast, part = self._fast, self._part
-        if self._windows and (images != self._image).any(axis=3).sum() <= FEW_WINDOWS * len(images):
-            fast, part = self._windows.forward, self.batch
-        return np.concatenate([self._logits(fast, images[at : at + part]) for at in range(0, len(images), part)])
+    def settled(self, images: Pixels) -> Answers:
+        """All the answers at once. Where rounding could change the top class, the untouched model decides."""
+        answers = Answers.joined(self(images))
+        runner_up, top = np.partition(answers.logits, -2, axis=1)[:, -2:].T
+        if (close := top - runner_up < SURE_MARGIN).any():
+            answers[close] = self.model.answers(images[close])
+        return answers
 
-    def plain(self, edits: Ints) -> Floats:
-        """The logits that decide success: of the untouched model, for one candidate (k, 5) alone."""
-        logits: Floats = self._whole.logits(with_edits(self._image, edits, self._size)[None])[0]
-        return logits
+    def gradient(self, image: Pixels, leader: int, follower: int) -> Floats:
+        assert self.model.network, "attack() refuses white-box optimizers for a model without gradients"
+        with self.model.failing_clearly():
+            return lead_gradient(self.model.network, image, leader, follower)
 
-    def gradient(self, edits: Ints, leader: int, follower: int) -> Floats:
-        assert self._model.network, "attack() refuses white-box optimizers for functions"
-        with self._model.failing_clearly():
-            return lead_gradient(self._model.network, with_edits(self._image, edits, self._size), leader, follower)
-
-    def _logits(self, fast: Forward | None, images: Pixels) -> Floats:
-        filtered = self._filtered(images)
-        logits = self._checked_logits(fast, filtered) if fast and self.is_fast else None
-        if logits is None:
-            self.run_plain()
-            logits = self._model.logits(filtered)
-        return self._guard.after(images, logits) if self._guard else logits
-
-    def _checked_logits(self, fast: Forward, images: Pixels) -> Floats | None:
-        """None if this route fails on them, or differs from the untouched model."""
-        try:
-            logits = self._model.reader.checked_logits(fast(images), len(images))
-        except Exception:  # if the fault is the model's own, the plain pass reports it
-            return None
-        sample = images[: CHECKED - self._checked[fast]]
-        self._checked[fast] += len(sample)
-        if len(sample) and not np.allclose(logits[: len(sample)], self._model.logits(sample), atol=SAME_SCORE):
-            return None
-        return logits
+    def _answers(self, route: Route | None, images: Pixels) -> Answers:
+        """A fast route is given up if it fails, or differs from the untouched model."""
+        if route and self.is_fast:
+            with suppress(Exception):  # if the fault is the model's own, the plain pass reports it
+                answers, sample = route(images), images[: CHECKED - self._checked[route]]
+                self._checked[route] += len(sample)
+                fast = answers.logits[: len(sample)]
+                if not len(sample) or np.allclose(fast, self.model.answers(sample).logits, atol=SAME_SCORE):
+                    return answers
+        self.run_plain()
+        return self.model.answers(images)
 
 
 class _Windows:
-    """Keeps a base image close to the candidates: the one with the edits that most candidates share."""
+    """The route that recomputes only what differs from a base image, which has the changes that most images share."""
 
-    def __init__(self, program: Program, image: Pixels, size: int, filtered: Callable[[Pixels], Pixels]) -> None:
-        self.program, self._image, self._size, self._filtered = program, image, size, filtered
-        self._shape = (image.shape[1], image.shape[0], 256, 256, 256)
+    def __init__(self, model: Classifier, program: Program, image: Pixels) -> None:
+        self._model, self._program, self._image = model, program, image
         self._base: Base | None = None
-        self._base_edits: Ints = np.empty(0, np.int64)
         self._wasted = 0
 
-    def save_work(self, candidates: Ints) -> bool:
-        """Alone, a candidate of several edits spends its time reading the weights, windows or not."""
-        count, edits = len(candidates), int(candidates.shape[1])
-        return (count > 1 or edits == 1) and count * self.program.multiplications >= WINDOWS_FROM
+    def needed_for(self, images: Pixels) -> int | None:
+        """The windows that each image needs, judged by the first and the last. None if a whole pass is cheaper."""
+        if len(images) * self._program.multiplications < WINDOWS_FROM:
+            return None
+        if len(images) > 1:
+            self._follow(images)
+        changed = max((_differences(image, self._image) for image in (images[0], images[-1])), key=np.count_nonzero)
+        windows = int(_top_left_corners(changed).sum())
+        covered = (changed.sum() ** 0.5 + 2 * windows**0.5) ** 2  # as if each were a square, with a rim of one
+        # A lone image's time goes on reading the weights, so only a single window saves any.
+        lone = len(images) == 1 and windows > 1
+        return None if lone or covered > COVERED_SHARE * changed.size else windows
 
-    def forward(self, images: Pixels) -> Any:
+    def __call__(self, images: Pixels) -> Answers:
         if self._base is None:
-            edits = np.stack(np.unravel_index(self._base_edits, self._shape), axis=-1)
-            self._base = self.program.base(self._filtered(with_edits(self._image, edits, self._size)[None])[0])
-        return self.program.around(self._base, images)
+            self._model.answers(self._image[None], self._keep_as_base)  # so that it goes through any filter too
+        assert self._base
+        return self._model.answers(images, partial(self._program.around, self._base))
 
-    def follow(self, candidates: Ints) -> float:
-        """Move the base once staying has cost more than moving. Returns the mean edits away from it."""
-        edits = np.ravel_multi_index(tuple(candidates.transpose(2, 0, 1)), self._shape)
-        names, votes = np.unique(edits, return_counts=True)
-        shared = names[votes > len(edits) / 2] if edits.shape[1] > 1 else names[:0]
-        if not np.array_equal(shared, self._base_edits):
-            self._wasted += max(0, _distance(edits, self._base_edits) - _distance(edits, shared))
+    def _keep_as_base(self, images: Pixels) -> Tensor:
+        self._base, scores = self._program.base(images[0])
+        return scores
+
+    def _follow(self, images: Pixels) -> None:
+        """Take the changes that most images share into the base, once leaving them out has cost more than that."""
+        changed = _differences(images[0], self._image)
+        y, x = np.nonzero(changed)
+        surplus = 2 * (images[:, y, x] == images[0, y, x]).all(axis=2).sum(axis=0) - len(images)
+        if (shared := surplus > 0).any():
+            self._wasted += surplus[shared & _top_left_corners(changed)[y, x]].sum()
             if self._base is None or self._wasted >= REBASE_AFTER:
-                self._base, self._base_edits, self._wasted = None, shared, 0
-        return _distance(edits, self._base_edits) / len(edits)
+                self._image, self._base, self._wasted = self._image.copy(), None, 0
+                self._image[y[shared], x[shared]] = images[0, y[shared], x[shared]]
 
 
-def _distance(edits: Ints, base: Ints) -> int:
-    """The edits that the candidates add to the base or take from it, in all."""
-    common = int((edits[..., None] == base).any(axis=1).sum())
-    return edits.size + len(edits) * len(base) - 2 * common
+def _differences(image: Pixels, other: Pixels) -> Mask:
+    red, green, blue = (image != other).transpose(2, 0, 1)
+    differs: Mask = red | green | blue  # several times quicker than any(axis=2)
+    return differs
+
+
+def _top_left_corners(changed: Mask) -> Mask:
+    """One pixel for each changed square."""
+    corners = changed.copy()
+    corners[1:] &= ~changed[:-1]
+    corners[:, 1:] &= ~changed[:, :-1]
+    return corners

@@ -1,1 +1,1 @@
-"""Goal, budget, history and result of an attack."""
+"""What a search is made of: the threat, the goal, the objective that optimizers call, and its history."""

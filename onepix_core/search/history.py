@@ -3,9 +3,10 @@
 import numpy as np
 from pydantic import BaseModel, FiniteFloat, NonNegativeInt
 
-from onepix_core.arrays import Floats
-from onepix_core.search.goal import Goal, confidences
+from onepix_core.models.answers import Answers
+from onepix_core.search.goal import Goal
 from onepix_core.search.stored_arrays import EditRows, HeatMap
+from onepix_core.search.threat import as_candidate
 
 MAX_FRAMES = 160
 MAX_DOTS = 100
@@ -25,28 +26,23 @@ class Frame(BaseModel, frozen=True):
     """Up to MAX_DOTS edits of this generation."""
     bars: tuple[tuple[NonNegativeInt, FiniteFloat], ...]
     """(class, confidence) for the best candidate: the true class, then its rivals."""
+    rejected: bool = False
+    """Whether a censor rejects the best candidate."""
     heat: HeatMap | None = None
     """Where the optimizer expects gains, if it keeps such a map."""
 
 
-def bars(goal: Goal, logits: Floats) -> tuple[tuple[int, float], ...]:
+def bars(goal: Goal, answer: Answers) -> tuple[tuple[int, float], ...]:
     named = [goal.true_class, *([] if goal.target is None else [goal.target])]
-    shown = list(dict.fromkeys(named + np.argsort(-logits, kind="stable")[:BARS].tolist()))[:BARS]
-    return tuple(zip(shown, confidences(logits)[shown].tolist(), strict=True))
+    shown = list(dict.fromkeys(named + np.argsort(-answer.logits, kind="stable")[:BARS].tolist()))[:BARS]
+    return tuple(zip(shown, answer.confidences[shown].tolist(), strict=True))
 
 
-def still_frame(goal: Goal, clean_logits: Floats) -> Frame:
+def still_frame(goal: Goal, clean: Answers) -> Frame:
     """The untouched image, before any query."""
-    margin, no_edits = float(goal.margins(clean_logits)), np.empty((0, 5), np.int64)
-    return Frame(
-        queries=0,
-        seconds=0,
-        best=margin,
-        mean=margin,
-        edits=no_edits,
-        dots=no_edits,
-        bars=bars(goal, clean_logits),
-    )
+    margin, none = float(goal.margins(clean)), as_candidate([])
+    shown, rejected = bars(goal, clean), bool(clean.rejected)
+    return Frame(queries=0, seconds=0, best=margin, mean=margin, edits=none, dots=none, bars=shown, rejected=rejected)
 
 
 class History:

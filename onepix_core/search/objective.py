@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from onepix_core.arrays import Floats, Ints, Pixels
-from onepix_core.scoring.near_ties import SURE_MARGIN
+from onepix_core.models.answers import SURE_MARGIN, Answers
 from onepix_core.search.goal import Goal
 from onepix_core.search.history import MAX_DOTS, Frame, History, bars, still_frame
-from onepix_core.search.space import Space
+from onepix_core.search.threat import Threat, as_candidate
 
 if TYPE_CHECKING:
     from onepix_core.scoring.scorer import Scorer
@@ -32,7 +32,7 @@ class SearchOver(Exception):
 class Scored:
     edits: Ints
     margin: float
-    logits: Floats
+    answer: Answers
 
 
 @dataclass(frozen=True)
@@ -43,41 +43,41 @@ class Limits:
 
 
 class Objective:
-    """Optimizers read `image`, `space`, `clean_margin`, `queries` and `limits`, and call it for margins."""
+    """Optimizers call it for margins, and read `image`, `threat`, `space`, `clean_margin`, `queries` and `limits`."""
 
     def __init__(
         self,
         scorer: "Scorer",
-        image: Pixels,
-        clean_logits: Floats,
+        threat: Threat,
+        clean: Answers,
         goal: Goal,
-        space: Space,
         limits: Limits,
         on_progress: Callable[[int, tuple[Frame, ...]], None] | None = None,
     ) -> None:
-        self.image, self.space, self.limits = image, space, limits
-        self.clean_margin = float(goal.margins(clean_logits))
+        self.image, self.limits = scorer.image, limits
+        self.clean_margin = float(goal.margins(clean))
         self.queries = 0
-        self.best = Scored(np.empty((0, 5), np.int64), self.clean_margin, clean_logits)
+        self.best = Scored(as_candidate([]), self.clean_margin, clean)
         self.success: Scored | None = None
         """The latest that the plain pass has confirmed."""
         self.found_at: int | None = None
         """The try, from 1, that first fooled the model."""
         self._highest, self._has_checked = self.clean_margin, False
-        self.history = History(still_frame(goal, clean_logits))
+        self.history = History(still_frame(goal, clean))
         self._scorer, self._goal, self._on_progress = scorer, goal, on_progress
         self._started = time.perf_counter()
         # Success is looked for after each group. Its length follows from the image alone,
         # so that the count of queries does not depend on how a model is scored.
-        self._group = 64 if image.shape[0] * image.shape[1] <= 64 * 64 else 32
-        self.forget_best()
+        self._group = 64 if self.image[..., 0].size <= 64 * 64 else 32
+        self.restart(threat)
 
     @property
     def seconds(self) -> float:
         return time.perf_counter() - self._started
 
-    def forget_best(self) -> None:
-        """The next candidate becomes the best, however poor: the closest attempt is always a real one."""
+    def restart(self, threat: Threat) -> None:
+        """Search under `threat`. The next candidate becomes the best, so that the closest attempt is a real one."""
+        self.threat, self.space = threat, threat.space(self.image.shape)
         self._to_beat = -np.inf
 
     def __call__(self, candidates: Ints, heat: Callable[[], Pixels] | None = None) -> Floats:
@@ -101,25 +101,25 @@ class Objective:
         if self.queries + GRADIENT_QUERIES >= self.limits.budget:  # what is left is better spent on candidates
             return np.zeros(self.image.shape, np.float32)
         self.queries += GRADIENT_QUERIES
-        return self._scorer.gradient(edits, *self._goal.contenders(self.best.logits))
+        return self._scorer.gradient(self.threat.image(self.image, edits), *self._goal.contenders(self.best.answer))
 
     def _try_group(self, group: Ints) -> tuple[Floats, StopReason | None]:
         """The margins of as many of `group` as the limits allow, and the reason to end, if there is one."""
-        before = self.queries
-        parts: list[Floats] = []
-        for part in self._scorer(group):
+        before, images = self.queries, self.threat.images(self.image, group)
+        parts: list[Answers] = []
+        for part in self._scorer(images):
             if parts:
                 self._report()
             parts.append(part)
             self.queries += len(part)
             if self.limit_reached():
                 break
-        logits = np.concatenate(parts)
-        margins = self._goal.margins(logits)
-        success = self._confirm_best(group, logits, margins)
+        answers = Answers.joined(parts)
+        margins = self._goal.margins(answers)
+        confirmed = self._confirm_best(images, answers, margins)
 
         def scored(index: int) -> Scored:
-            return Scored(group[index].copy(), float(margins[index]), logits[index])
+            return Scored(group[index].copy(), float(margins[index]), answers[index])
 
         if margins.max() > self._to_beat:
             self.best = scored(int(margins.argmax()))
@@ -129,18 +129,20 @@ class Objective:
             self.found_at = before + first + 1
             if self.found_at < self.queries:  # so that a curve crosses the line at the very try
                 self._record(self.found_at, scored(first), group[: first + 1], margins[: first + 1])
-        self.success = success or self.success
-        return margins, "success" if success else self.limit_reached()
+        if confirmed is None:
+            return margins, self.limit_reached()
+        self.success = scored(confirmed)
+        return margins, "success"
 
-    def _confirm_best(self, group: Ints, logits: Floats, margins: Floats) -> Scored | None:
-        """The best success that the plain pass agrees with. Those that it rejects get its logits and margins."""
+    def _confirm_best(self, images: Pixels, answers: Answers, margins: Floats) -> int | None:
+        """The index of the best success that the plain pass agrees with. It corrects those that it checks."""
         while margins[top := int(margins.argmax())] > SURE_MARGIN:
-            logits[top] = self._scorer.plain(group[top])
+            answers[top] = self._scorer.model.answer(images[top])
+            margins[top] = self._goal.margins(answers[top])
             self.queries = min(self.limits.budget, self.queries + self._has_checked)  # one check goes uncounted
             self._has_checked = True
-            margins[top] = self._goal.margins(logits[top])
             if margins[top] > 0:
-                return Scored(group[top].copy(), float(margins[top]), logits[top])
+                return top
             self._scorer.run_plain()
         return None
 
@@ -155,8 +157,9 @@ class Objective:
             best=self._highest,
             mean=float(margins.mean()),
             edits=best.edits,
-            dots=tried[:MAX_DOTS, varying].reshape(-1, 5)[:MAX_DOTS].copy(),
-            bars=bars(self._goal, best.logits),
+            dots=as_candidate(tried[:MAX_DOTS, varying])[:MAX_DOTS].copy(),
+            bars=bars(self._goal, best.answer),
+            rejected=bool(best.answer.rejected),
             heat=heat() if heat else None,
         )
         self.history.add(frame)

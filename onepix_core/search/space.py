@@ -1,45 +1,16 @@
-"""The candidates that an attack may try."""
+"""The candidates that a threat allows, in the forms that optimizers work with: edits, genes, and corner edits."""
 
 from dataclasses import dataclass
 from itertools import product
-from typing import Annotated, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from numpy.typing import ArrayLike
 
-from onepix_core.arrays import Floats, Ints
-from onepix_core.errors import OnepixError
-
-MAX_PIXELS = 1000
-EditCount = Annotated[int, Field(ge=1, le=MAX_PIXELS)]
+from onepix_core.arrays import Floats, Ints, Pixels
 
 CORNER_COLOURS: Ints = np.array(list(product((0, 255), repeat=3)))
 """The RGB cube's corners; bits 2, 1 and 0 of an index are red, green and blue."""
 COLOUR_NAMES = ("black", "blue", "green", "cyan", "red", "magenta", "yellow", "white")
-
-
-def conspicuousness(change: Ints, axis: int) -> Ints:
-    """Of changes of colour, whose channels lie along `axis`. One of hue counts for more than one of brightness."""
-    most, least = change.max(axis=axis), change.min(axis=axis)
-    total: Ints = np.maximum(most, -least) + most - least
-    return total
-
-
-class EditSetting(NamedTuple):
-    pixels: EditCount
-    size: PositiveInt
-
-    @property
-    def area(self) -> int:
-        return self.pixels * self.size**2
-
-    def __str__(self) -> str:
-        plural = "" if self.pixels == 1 else "s"
-        return (
-            f"{self.pixels} pixel{plural}"
-            if self.size == 1
-            else f"{self.pixels} square{plural} of {self.size}×{self.size}"
-        )
 
 
 @dataclass(frozen=True)
@@ -51,12 +22,9 @@ class Space:
     pixels: int
     size: int
 
-    @classmethod
-    def within(cls, image_size: tuple[int, int], pixels: int, size: int) -> Self:
-        height, width = image_size
-        if size > min(height, width):
-            raise OnepixError(f"A square of {size}×{size} does not fit in the model's {width}×{height} image.")
-        return cls(height - size + 1, width - size + 1, pixels, size)
+    @property
+    def places(self) -> int:
+        return self.rows * self.columns
 
     @property
     def upper(self) -> Ints:
@@ -65,12 +33,49 @@ class Space:
 
     @property
     def gene_upper(self) -> Ints:
+        """The same for a candidate written as one row of genes, (5 * pixels,)."""
         return np.tile(self.upper, self.pixels)
+
+    @property
+    def corner_shape(self) -> tuple[int, int, int]:
+        """(8 colours, rows, columns). A flat index into it names one corner edit: an edit in a corner colour."""
+        return len(CORNER_COLOURS), self.rows, self.columns
 
     def random(self, count: int, rng: np.random.Generator) -> Ints:
         """Candidates (count, pixels, 5), with any place and colour as likely as any other."""
         return rng.integers(0, self.upper, (count, self.pixels, 5), endpoint=True)
 
+    def random_corners(self, count: int, rng: np.random.Generator) -> Ints:
+        """Corner edits (count, 5)."""
+        places = rng.integers(0, [self.columns, self.rows], (count, 2))
+        return np.hstack([places, CORNER_COLOURS[rng.integers(0, 8, count)]])
+
+    def scattered(self, edits: ArrayLike, count: int, rng: np.random.Generator) -> Ints:
+        """Candidates (count, k, 5) with the colours of `edits` (k, 5), at random places."""
+        moved = np.repeat(np.array(edits)[None], count, axis=0)
+        moved[..., :2] = rng.integers(0, [self.columns, self.rows], moved[..., :2].shape)
+        return moved
+
     def from_genes(self, genes: Floats) -> Ints:
         """The nearest candidates to real-valued rows (count, 5 * pixels)."""
         return np.rint(genes).clip(0, self.gene_upper).astype(np.int64).reshape(-1, self.pixels, 5)
+
+    def corner_edits(self, names: ArrayLike) -> Ints:
+        """(..., 5): the edits with these names."""
+        colour, y, x = np.unravel_index(np.asarray(names, np.int64), self.corner_shape)
+        return np.concatenate([x[..., None], y[..., None], CORNER_COLOURS[colour]], axis=-1)
+
+    def in_every_colour(self, names: Ints) -> Ints:
+        """(8 * len(names),): the names of all the corner edits at the same places."""
+        return (names[:, None] % self.places + self.places * np.arange(len(CORNER_COLOURS))).ravel()
+
+    def middles(self, image: Pixels) -> Pixels:
+        """(rows, columns, 3): the pixel in the middle of each place's square."""
+        return image[self.size // 2 :, self.size // 2 :][: self.rows, : self.columns]
+
+    def corner_gains(self, gradient: Floats, image: Pixels) -> Floats:
+        """By name, what each corner edit would add to a score with this `gradient` (h, w, 3), were it linear."""
+        gains = np.einsum("yxc,kc->kyx", gradient, CORNER_COLOURS.astype(np.float32)) - (gradient * image).sum(axis=2)
+        for axis in (1, 2):
+            gains = np.lib.stride_tricks.sliding_window_view(gains, self.size, axis).sum(axis=-1)
+        return np.ravel(gains)

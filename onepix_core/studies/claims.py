@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import product
 
-from onepix_core.studies.names import STUDY_PRESET, model_title, optimizer_title
+from onepix_core.reporting.names import STUDY_PRESET, model_title, optimizer_title
 from onepix_core.studies.statistics import (
     LEVEL,
     MEASURES,
@@ -34,7 +34,7 @@ def genetic_algorithm_wins(study: Study, *, study_settings: bool) -> Claim:
     how = "at the study’s settings" if study_settings else "at onepix’s defaults"
     text = f"The genetic algorithm beats differential evolution and the particle swarm, {how}."
     names = [name + STUDY_PRESET * study_settings for name in ("ga", "de", "pso")]
-    settings = grouped(fair_rows(study), lambda row: row.setting)
+    settings = grouped(fair_rows(study), lambda row: row.threat)
     if not settings or not study.plan.optimizers.keys() >= set(names):
         return Claim(text, UNTESTED, ["This study did not run all three."])
     ours, *rivals = map(optimizer_title, names)

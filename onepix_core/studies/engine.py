@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from operator import methodcaller
 from threading import Event
 
+from onepix_core.arrays import Progress
 from onepix_core.errors import OnepixError
 from onepix_core.images.collection import Collection, Skipped, Subject
 from onepix_core.images.reading import read_file
 from onepix_core.models.classifier import Classifier
-from onepix_core.progress import Progress
 from onepix_core.scoring.devices import check_device_name
-from onepix_core.search.space import Space
-from onepix_core.studies.crews import Crew, Job
+from onepix_core.studies.executors import Crew, Job
 from onepix_core.studies.plan import ModelInfo, Plan
 from onepix_core.studies.study import Clean, Header, Row, Study
 from onepix_core.studies.work import Worker, digest
@@ -20,7 +19,7 @@ from onepix_core.studies.work import Worker, digest
 def describe(models: Sequence[Classifier]) -> tuple[ModelInfo, ...]:
     if len({model.name for model in models}) < len(models):
         raise OnepixError("Two of the models have the same name; give each its own.")
-    return tuple(ModelInfo(name=m.name, fit=m.fit, defence=m.guard.description if m.guard else "") for m in models)
+    return tuple(ModelInfo(name=m.name, resize=m.resize, defence=m.spec.defence) for m in models)
 
 
 def make_worker(plan: Plan, models: Sequence[Classifier], device: str = "auto", stop: Event | None = None) -> Worker:
@@ -29,10 +28,11 @@ def make_worker(plan: Plan, models: Sequence[Classifier], device: str = "auto", 
     worker = Worker(plan, {model.name: model for model in models}, device, stop)
     for model in models:
         for edits in plan.edits:
-            Space.within(model.input_size, *edits)
+            edits.space(model.input_size)
         for optimizer in plan.optimizers.values():
             optimizer.check_can_attack(model)
         worker.target_of(model)
+        model.check()
     return worker
 
 

@@ -5,8 +5,8 @@ from functools import partial
 from itertools import product
 
 from onepix_core.arrays import Pixels
+from onepix_core.attacks.attack import attack
 from onepix_core.models.classifier import Classifier
-from onepix_core.search.attack import attack
 from onepix_core.studies.plan import Plan
 
 PROBE_SECONDS = 0.15
@@ -17,7 +17,7 @@ def longest_seconds(plan: Plan, models: Sequence[Classifier], image: Pixels, ima
     seconds_a_query = 0.0
     for model, edits, optimizer in product(models, plan.edits, plan.optimizers.values()):
         # The least likely class as the target keeps the probe from ending at its first generation.
-        target = int(model.predict([image]).argmin())
+        target = int(model.classify([image]).logits.argmin())
         probe = partial(attack, model, image, optimizer=optimizer, budget=plan.budget, target=target, **edits._asdict())
         probe(time_limit=PROBE_SECONDS / 10)  # the first batch of a shape is slow
         result = probe(time_limit=PROBE_SECONDS)

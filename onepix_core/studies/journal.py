@@ -9,11 +9,9 @@ from itertools import islice
 from pathlib import Path
 
 from onepix_core.errors import OnepixError
-from onepix_core.stored_json import MAX_MEGABYTES, parse_json
+from onepix_core.files import MAX_MEGABYTES, append_whole, check_size, locked, parse_json, write_whole
 from onepix_core.studies.plan import Plan
 from onepix_core.studies.study import Clean, Header, Row, Study
-from onepix_core.text_files import check_size
-from onepix_core.writing import append_whole, locked, write_whole
 
 FILE_MEGABYTES, HEADER_MEGABYTES = 4000, 400
 """The header takes about 40 MB for each model on 200,000 images."""

@@ -1,22 +1,40 @@
 """What a study runs: models × edit settings × optimizers × seeds, on each of its images."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
-from onepix_core.checked_settings import CheckedSettings
-from onepix_core.images.fitting import Fit
+from onepix_core.attacks.settings import Budget, Seed
+from onepix_core.defences.table import DEFENCES
+from onepix_core.images.resizing import Resize
+from onepix_core.models.spec import DefenceSpec
 from onepix_core.optimizers.stored import StoredOptimizer
-from onepix_core.search.settings import Budget, Seed
-from onepix_core.search.space import EditSetting
+from onepix_core.search.checked_settings import CheckedSettings
+from onepix_core.search.threat import Threat
 
 
 class ModelInfo(BaseModel, frozen=True):
     name: str
-    fit: Fit
-    defence: str = ""
+    resize: Resize
+    defence: DefenceSpec | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, stored: Any) -> Any:
+        """It called the resizing `fit`, and described a defence in a sentence."""
+        if not isinstance(stored, dict) or "fit" not in stored:
+            return stored
+        defence, name = None, str(stored.get("name")).rpartition("+")[2]
+        if words := stored.get("defence"):
+            defence = DefenceSpec(name, name in DEFENCES and DEFENCES[name].lone_pixels_only)
+            if censor := re.search(r"threshold, (\d+), was set on ([\d,]+) clean images for (\S+)% ", str(words)):
+                images, share = int(censor[2].replace(",", "")), round(float(censor[3]) / 100, 8)
+                defence = replace(defence, threshold=int(censor[1]), clean_images=images, false_alarms=share)
+        return stored | {"resize": stored["fit"], "defence": defence}
 
 
 class Cell(NamedTuple):
@@ -32,7 +50,7 @@ class Cell(NamedTuple):
 
 class Plan(CheckedSettings):
     models: Annotated[tuple[ModelInfo, ...], Field(min_length=1)]
-    edits: Annotated[tuple[EditSetting, ...], Field(min_length=1)]
+    edits: Annotated[tuple[Threat, ...], Field(min_length=1)]
     optimizers: Annotated[dict[str, StoredOptimizer], Field(min_length=1)]
     """By the name shown, so that one optimizer can take part with two settings."""
     budget: Budget

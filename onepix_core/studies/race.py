@@ -6,9 +6,9 @@ from threading import Condition, Event, Thread
 from typing import TYPE_CHECKING, Any
 
 from onepix_core.arrays import Pixels
+from onepix_core.attacks.result import Result
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.search.history import Frame
-from onepix_core.search.result import Result
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
@@ -58,7 +58,7 @@ class Race:
         return min(running, key=lambda lane: lane.queries, default=None)
 
     def _run_lane(self, lane: Lane, model: "Classifier", image: Pixels, options: dict[str, Any]) -> None:
-        from onepix_core.search.attack import attack
+        from onepix_core.attacks.attack import attack
 
         def wait_for_turn(queries: int, frames: tuple[Frame, ...]) -> None:
             lane.frames, lane.queries = frames, queries

@@ -5,12 +5,12 @@ from functools import cache
 from onepix_core.images.collection import Collection, Subject
 from onepix_core.images.gallery import cifar_sample, photographs
 from onepix_core.paths import ASSETS
-from onepix_core.search.space import EditSetting
+from onepix_core.search.threat import Threat
 from onepix_core.studies.journal import Journal
 from onepix_core.studies.lab.results import Lab
 from onepix_core.studies.study import Study
 
-THREE_SETTINGS = (EditSetting(1, 1), EditSetting(3, 1), EditSetting(3, 3))
+THREE_SETTINGS = (Threat(1, 1), Threat(3, 1), Threat(3, 3))
 """Those of the study's comparison of architectures."""
 
 

@@ -11,7 +11,7 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from onepix_core.arrays import Floats
-from onepix_core.rates import Rate
+from onepix_core.studies.rates import Rate
 from onepix_core.studies.study import Row, Study
 
 T = TypeVar("T")

@@ -9,10 +9,9 @@ from pydantic import BaseModel, model_validator
 
 from onepix_core.images.collection import Skipped
 from onepix_core.optimizers.hotspot import UNDISGUISED, Hotspot
-from onepix_core.rates import Rate
-from onepix_core.search.result import Edit
-from onepix_core.search.space import EditSetting
+from onepix_core.search.threat import Edit, Threat
 from onepix_core.studies.plan import Cell, Plan
+from onepix_core.studies.rates import Rate
 
 
 class Clean(BaseModel, frozen=True):
@@ -72,8 +71,8 @@ class Row(BaseModel, frozen=True):
         return self.found_at or self.queries
 
     @property
-    def setting(self) -> EditSetting:
-        return EditSetting(self.pixels, self.size)
+    def threat(self) -> Threat:
+        return Threat(self.pixels, self.size)
 
 
 class Header(BaseModel, frozen=True):

@@ -8,23 +8,20 @@ from threading import Event
 import numpy as np
 
 from onepix_core.arrays import Pixels
+from onepix_core.attacks.attack import attack, choose_goal
+from onepix_core.attacks.result import Result
 from onepix_core.errors import OnepixError
-from onepix_core.explain.carry_over import after_one_handling
+from onepix_core.explain.carry_over import transfer
 from onepix_core.images.collection import Skipped, Subject
 from onepix_core.images.encoding import png_bytes
 from onepix_core.images.reading import load_image
 from onepix_core.models.class_names import class_for_label
 from onepix_core.models.classifier import Classifier
 from onepix_core.scoring.scorer import Scorer
-from onepix_core.search.attack import attack, undefended_logits
-from onepix_core.search.goal import Goal, confidences
-from onepix_core.search.result import Result
-from onepix_core.search.space import Space
 from onepix_core.studies.plan import Cell, Plan
 from onepix_core.studies.study import Checks, Clean, Row
 
 RANDOM_TRIALS = 16
-JPEG, RESIZE = "Saved as JPEG, quality 75", "Resized to 90% and back"
 DIGITS = 4
 
 
@@ -57,7 +54,7 @@ class Worker:
         except OnepixError as error:
             return Skipped(subject.name, str(error))
         return [
-            self._clean(subject.name, digest(data), model, model.fit(picture), true_class)
+            self._clean(subject.name, digest(data), model, model.resize(picture), true_class)
             for model, true_class in zip(self.models.values(), given, strict=True)
         ]
 
@@ -81,7 +78,7 @@ class Worker:
         )
         if result.stop_reason == "stopped":
             return None
-        unadapted = dict(self.plan.optimizers[cell.optimizer].against(None, cell.pixels, cell.size))
+        unadapted = dict(self.plan.optimizers[cell.optimizer].adapted_to(None, result.threat))
         row = Row(
             **cell._asdict(),
             success=result.success,
@@ -90,17 +87,17 @@ class Worker:
             adapted={name: value for name, value in result.settings.optimizer if unadapted[name] != value},
             seconds=round(result.seconds, DIGITS),
             margin=round(result.margin, DIGITS),
-            answer=model.labels[result.after.argmax()],
-            confidence=round(float(confidences(result.after).max()), DIGITS),
+            answer=result.attacked.label(model.labels),
+            confidence=round(float(result.attacked.confidences.max()), DIGITS),
             edits=result.edits,
             checks=self._checks(model, result, int(clean.digest, 16)) if self.plan.reality_checks else None,
         )
         return row, png_bytes(result.image)
 
     def _clean(self, image: str, file_digest: str, model: Classifier, pixels: Pixels, given: int | None) -> Clean:
-        logits = model.clean_logits(pixels)
-        true_class = int(undefended_logits(model, pixels, logits).argmax()) if given is None else given
-        lead = -float(Goal(true_class=true_class).margins(logits))
+        answer = model.answer(pixels)
+        goal = choose_goal(model, pixels, answer, given)
+        true_class, lead = goal.true_class, goal.clean_margin(answer)
         is_target = self.target_of(model) == true_class
         return Clean(
             image=image,
@@ -109,24 +106,27 @@ class Worker:
             true_class=true_class,
             label=model.labels[true_class],
             labelled=given is not None,
-            answer=model.labels[logits.argmax()],
-            confidence=round(float(confidences(logits).max()), DIGITS),
+            answer=answer.label(model.labels),
+            confidence=round(float(answer.confidences.max()), DIGITS),
             lead=round(lead, DIGITS),
             status="already wrong" if lead < 0 else "already the target class" if is_target else "right",
         )
 
     def _checks(self, model: Classifier, result: Result, image_seed: int) -> Checks:
         def survives(handling: str) -> bool | None:
-            outcome = after_one_handling(model, result, handling).outcome if result.success else "already-wrong"
+            outcome = transfer(model, result, handling).outcome if result.success else "already-wrong"
             return None if outcome == "already-wrong" else outcome == "fooled"
 
         settings = result.settings
-        space = Space.within(model.input_size, settings.pixels, settings.size)
+        space = result.threat.space(model.input_size)
         draws = space.random(RANDOM_TRIALS, np.random.default_rng([settings.seed, image_seed]))
-        scorer = Scorer(model, result.original, settings.size, settings.budget, self.device)
+        scorer = Scorer(model, result.original, settings.budget, self.device)
         return Checks(
-            random_hits=sum(int((result.goal.margins(logits) > 0).sum()) for logits in scorer(draws)),
+            random_hits=sum(
+                int((result.goal.margins(part) > 0).sum())
+                for part in scorer(result.threat.images(result.original, draws))
+            ),
             random_trials=RANDOM_TRIALS,
-            survives_jpeg=survives(JPEG),
-            survives_resize=survives(RESIZE),
+            survives_jpeg=survives("jpeg-75"),
+            survives_resize=survives("resize-90"),
         )

@@ -9,8 +9,8 @@ from torch import nn
 from torch.optim import Optimizer
 
 from onepix_core.errors import OnepixError
+from onepix_core.files import write_whole
 from onepix_core.models.card import WEIGHTS_FILE
-from onepix_core.writing import write_whole
 
 VERSION = "1"
 CHECKPOINT_FILE = "checkpoint.safetensors"

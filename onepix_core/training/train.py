@@ -10,26 +10,23 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from onepix_core.arrays import Ints
+from onepix_core.arrays import Ints, Progress
 from onepix_core.errors import OnepixError
+from onepix_core.files import locked
 from onepix_core.images.datasets import DataSet, LabelledImages
-from onepix_core.images.fitting import Fit
-from onepix_core.models.card import CARD_FILE, Card
+from onepix_core.images.resizing import Resize
+from onepix_core.models.card import CARD_FILE, NORMALISATION, Card
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.loading import load_model
-from onepix_core.models.outputs import OutputReader
+from onepix_core.models.outputs import with_both_classes
 from onepix_core.models.variants import INPUT_SIZES, Variant, find_variant
-from onepix_core.progress import Progress
 from onepix_core.scoring.devices import choose_device
 from onepix_core.training.augment import augment
 from onepix_core.training.checkpoint import CHECKPOINT_FILE, Checkpoint, refuse_if_taken, save_weights
-from onepix_core.training.descent import Loss, Scores, descend
+from onepix_core.training.loop import Loss, Scores, descend
 from onepix_core.training.noise import with_pixels, with_squares
 from onepix_core.training.recipes import Recipe, recipe_for
 from onepix_core.training.start import start_from
-from onepix_core.writing import locked
-
-NORMALISATION = ([0.5, 0.5, 0.5], [0.25, 0.25, 0.25])
 
 
 class Diverged(OnepixError):
@@ -63,7 +60,7 @@ class Training:
         return replace(recipe, epochs=self.epochs or recipe.epochs)
 
     def split(self, name: str, on_progress: Progress | None = None) -> LabelledImages:
-        return self.data.split(name, Fit((self.side, self.side)), on_progress)
+        return self.data.split(name, Resize((self.side, self.side)), on_progress)
 
     def digest(self) -> str:
         images = self.split("train")
@@ -87,7 +84,7 @@ def train(training: Training, out: Path, *, device: str = "auto", on_progress: P
     checkpoint_path = out / CHECKPOINT_FILE
     source = load_model(variant.starts_from) if variant.starts_from else None
     data, test = training.split("train", on_progress), training.split("test", on_progress)
-    mean, std = (source and source.normalisation) or NORMALISATION
+    mean, std = (source.spec.mean or (0,), source.spec.std or (1,)) if source else NORMALISATION
     one_logit, digest = training.data.attribute is not None, training.digest()
     with locked(checkpoint_path), torch.random.fork_rng(devices=[]):
         torch.manual_seed(training.seed)
@@ -133,15 +130,13 @@ def train(training: Training, out: Path, *, device: str = "auto", on_progress: P
 
 
 def _loss(data: LabelledImages, variant: Variant, recipe: Recipe) -> Loss:
-    reader = OutputReader(len(data.labels))
-
     def loss(scores: Scores, batch: Ints, rng: np.random.Generator) -> Tensor:
         images, classes = augment(data.images[batch], rng, cutout=recipe.cutout), data.classes[batch]
         if variant.noise == "squares":
             images = with_squares(images, rng)
         if variant.noise == "pixels":  # in one batch, so that BatchNorm cannot tell the copies apart
             images, classes = np.concatenate([images, with_pixels(images, rng)]), np.tile(classes, 2)
-        logits = reader.logits(scores(images))
+        logits = with_both_classes(scores(images))
         total = functional.cross_entropy(logits, torch.from_numpy(classes).to(logits.device))
         if variant.noise == "pixels":
             total = total + recipe.agreement * _disagreement(*logits.chunk(2))

@@ -8,8 +8,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from onepix_core import Result, load_image
+from onepix_core.attacks.examples import opening_run
 from onepix_core.images.gallery import photographs
-from onepix_core.search.examples import opening_run
 from tests.browser.harness import (
     SCREEN,
     choose,

@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from onepix_core import attack, load_image
+from onepix_core.attacks.examples import opening_run
 from onepix_core.images.gallery import find_sample, photographs
 from onepix_core.optimizers.table import make_optimizer
-from onepix_core.search.examples import opening_run
-from onepix_core.search.verdict import verdict
-from onepix_core.studies.lab.summary import lines
+from onepix_core.reporting.lab.summary import lines
+from onepix_core.reporting.verdict import verdict
 from onepix_core.studies.lab.trials import PIXEL
 from onepix_core.studies.saved import saved_lab
 from tests.browser.harness import (

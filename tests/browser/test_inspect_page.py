@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from onepix_core import vulnerability_map
-from onepix_core.search.examples import opening_run
+from onepix_core.attacks.examples import opening_run
 from onepix_core.search.space import COLOUR_NAMES
 from tests.browser.harness import enter, open_attack, pick, point_at, press, run_to_verdict, settle
 

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from onepix_core import attack, audit
-from onepix_core.search.examples import examples
+from onepix_core.attacks.examples import examples
 from onepix_core.studies.saved import saved_study
 from tests.browser.harness import ONEPIX, enter, open_attack, pick, press, run_to_verdict, serve, settle
 from tests.test_own_models import save_onnx

@@ -9,24 +9,26 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from onepix_core.arrays import Ints
+from onepix_core.arrays import Ints, TitledProgress
+from onepix_core.defences.defended import Censored
 from onepix_core.errors import OnepixError
+from onepix_core.files import write_whole
 from onepix_core.images.collection import Collection, Subject
 from onepix_core.images.datasets import LabelledImages
 from onepix_core.images.encoding import png_bytes
+from onepix_core.models.answers import REJECTED
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.variants import VARIANTS
-from onepix_core.progress import TitledProgress
-from onepix_core.rates import Rate
-from onepix_core.studies import crews, engine
+from onepix_core.reporting.defences import description
+from onepix_core.studies import engine, executors
 from onepix_core.studies.journal import Journal
 from onepix_core.studies.lab import maps
 from onepix_core.studies.lab.claims import judge_claims
 from onepix_core.studies.lab.results import LEARNED_BY, RESULTS_FILE, Entry, Lab, Outcome, Setup
 from onepix_core.studies.lab.trials import HOTSPOT, SQUARES, Trial
 from onepix_core.studies.plan import Plan
+from onepix_core.studies.rates import Rate
 from onepix_core.studies.study import Study
-from onepix_core.writing import write_whole
 
 SMALLEST_MARGIN = 1e-3
 
@@ -71,13 +73,13 @@ class Bench:
         return lab
 
     def measure(self, model: Classifier, trials: Sequence[Trial], name: str, seed: int | None = None) -> "Measured":
-        answers = model.predict(self.test.images).argmax(axis=1)
+        answers = model.classify(self.test.images).classes
         right = np.flatnonzero(answers == self.test.classes)
-        alarms = None if model.alarm_class is None else Rate(int((answers == model.alarm_class).sum()), len(answers))
+        alarms = Rate(int((answers == REJECTED).sum()), len(answers)) if isinstance(model, Censored) else None
         entry = Entry(
             name=name,
             seed=seed,
-            description=model.guard.description if model.guard else "",
+            description=description(model.spec.defence) if model.spec.defence else "",
             accuracy=Rate(len(right), len(answers)),
             false_alarms=alarms,
         )
@@ -114,7 +116,7 @@ class Bench:
         title = f"{model.name.rstrip('/')}: {trial.edits}, {trial.attacker}"
         journal = Journal(self.out / "attacks" / (re.sub(r"[^\w+]+", "-", title) + ".jsonl"))
         worker = engine.make_worker(plan, [model], self.device)
-        with journal.locked(), crews.hire(worker, len(images.subjects), self.workers) as crew:
+        with journal.locked(), executors.hire(worker, len(images.subjects), self.workers) as crew:
             study = journal.begin(engine.look_at_images(plan, images, crew))
             for row, _ in engine.missing_attacks(study, images.subjects, crew):
                 journal.add(row)

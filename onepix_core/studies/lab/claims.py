@@ -14,7 +14,7 @@ from scipy.special import stdtr
 
 from onepix_core.arrays import Floats
 from onepix_core.models.variants import VARIANTS
-from onepix_core.search.space import EditSetting
+from onepix_core.search.threat import Threat
 from onepix_core.studies.claims import FAILS, HOLDS, UNTESTED
 from onepix_core.studies.lab.results import Entry, Finding
 from onepix_core.studies.lab.trials import PIXEL, SQUARES
@@ -64,14 +64,14 @@ def judge_claims(entries: Sequence[Entry]) -> list[Finding]:
     return findings
 
 
-def _values(entries: Sequence[Entry], edits: EditSetting, measure: str) -> Floats:
+def _values(entries: Sequence[Entry], edits: Threat, measure: str) -> Floats:
     """(runs, images), on the images that all of them attacked."""
     margins = [entry.margins(edits) for entry in entries]
     shared = sorted(set.intersection(*map(set, margins)))
     return MEASURES[measure](np.array([[run[image] for image in shared] for run in margins]))
 
 
-def _compare(runs: Runs, name: str, edits: EditSetting, measure: str) -> tuple[Comparison, str]:
+def _compare(runs: Runs, name: str, edits: Threat, measure: str) -> tuple[Comparison, str]:
     family = VARIANTS[name].family
     values = _values(runs[name] + runs[family], edits, measure)
     if not values.size:
@@ -91,7 +91,7 @@ def _compare(runs: Runs, name: str, edits: EditSetting, measure: str) -> tuple[C
     return replace(comparison, p=max(comparison.p, by_seeds)), words
 
 
-def _seed_spread(runs: Runs, edits: EditSetting, measure: str) -> tuple[float, int]:
+def _seed_spread(runs: Runs, edits: Threat, measure: str) -> tuple[float, int]:
     """The standard deviation between runs of one variant, pooled over variants, and its degrees of freedom."""
     repeated = (_values(entries, edits, measure) for entries in runs.values() if len(entries) > 1)
     means = [values.mean(axis=1) for values in repeated if values.size]

@@ -20,7 +20,7 @@ def landings(rows: Iterable[Row], shape: tuple[int, int]) -> Pixels:
     counts = np.zeros(shape)
     for row in rows:
         for edit in row.edits:
-            counts[edit.y : edit.y + row.size, edit.x : edit.x + row.size] += 1
+            counts += row.threat.image(np.zeros((*shape, 3), np.uint8), [edit._replace(r=1)])[..., 0]
     return _heat(gaussian_filter(counts, 0.7 * max(shape) / HEAT_CELLS))
 
 

@@ -6,10 +6,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, FiniteFloat
 
-from onepix_core.rates import Rate
-from onepix_core.search.space import EditSetting
+from onepix_core.files import parse_json, read_json
 from onepix_core.search.stored_arrays import HeatMap
-from onepix_core.stored_json import parse_json, read_json
+from onepix_core.search.threat import Threat
+from onepix_core.studies.rates import Rate
 from onepix_core.studies.statistics import grouped
 
 RESULTS_FILE = "lab.json"
@@ -21,7 +21,7 @@ class Outcome(BaseModel, frozen=True):
     """One attacker's result on each of a model's images."""
 
     attacker: str
-    edits: EditSetting
+    edits: Threat
     budget: int
     margins: list[FiniteFloat]
     """The logarithm of the final fitness; above 0 is fooled."""
@@ -31,7 +31,7 @@ class Replay(BaseModel, frozen=True):
     """Attacks that fooled the plain model, shown unchanged to a defended one."""
 
     attacker: str
-    edits: EditSetting
+    edits: Threat
     fooled: Rate
     """Of the images that both models get right."""
     flagged: Rate | None = None
@@ -57,7 +57,7 @@ class Entry(BaseModel, frozen=True):
     problem: str = ""
     """Why it was not attacked."""
 
-    def margins(self, edits: EditSetting, attackers: Iterable[str] | None = None) -> dict[int, float]:
+    def margins(self, edits: Threat, attackers: Iterable[str] | None = None) -> dict[int, float]:
         """By image, the best of all attackers with these edits, or of those named."""
         chosen = [o for o in self.outcomes if o.edits == edits and (attackers is None or o.attacker in attackers)]
         columns = zip(*(outcome.margins for outcome in chosen), strict=True)
@@ -105,7 +105,7 @@ class Lab(BaseModel, frozen=True):
         return grouped(self.entries, lambda entry: entry.name)
 
     @property
-    def edits(self) -> list[EditSetting]:
+    def edits(self) -> list[Threat]:
         return list(dict.fromkeys(outcome.edits for entry in self.entries for outcome in entry.outcomes))
 
     @classmethod
@@ -128,6 +128,6 @@ def mean_rate(rates: Iterable[Rate]) -> Rate:
     return Rate(round(sum(rate.share for rate in rates) / max(1, len(rates)) * total, 6), total)
 
 
-def fooled(entries: Iterable[Entry], edits: EditSetting, attackers: Iterable[str] | None = None) -> Rate:
+def fooled(entries: Iterable[Entry], edits: Threat, attackers: Iterable[str] | None = None) -> Rate:
     runs = (entry.margins(edits, attackers).values() for entry in entries)
     return mean_rate(Rate(sum(margin > 0 for margin in margins), len(margins)) for margins in runs if margins)

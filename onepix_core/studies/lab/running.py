@@ -5,17 +5,18 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+from onepix_core.arrays import TitledProgress
 from onepix_core.defences.defend import defend, even_sample
+from onepix_core.defences.defended import Censored
 from onepix_core.errors import OnepixError
 from onepix_core.images.datasets import DataSet
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.download import NotDownloaded
 from onepix_core.models.loading import load_model
-from onepix_core.progress import TitledProgress
-from onepix_core.rates import Rate
 from onepix_core.studies.lab import trials
 from onepix_core.studies.lab.bench import Bench, Measured, digest
 from onepix_core.studies.lab.results import Entry, Lab, Replay, Setup, model_folder
+from onepix_core.studies.rates import Rate
 from onepix_core.studies.replay import replay
 from onepix_core.training.train import Diverged, Training, train
 
@@ -81,14 +82,16 @@ def run_defences(
 ) -> Lab:
     """The first model is the plain one: it wears each defence, and its attacks are replayed on all the others."""
     plain, *others = models
-    test = data.split("test", plain.fit, partial(on_progress, "Reading the images"))
+    test = data.split("test", plain.resize, partial(on_progress, "Reading the images"))
     for model in models:
         if (model.labels, model.input_size) != (test.labels, plain.input_size):
             raise OnepixError(f"{model.name} must have the classes of '{data.name}', and the first model's input size.")
-    clean = data.split("train", plain.fit, partial(on_progress, "Reading the images")).images
+    clean = data.split("train", plain.resize, partial(on_progress, "Reading the images")).images
     clean = clean[even_sample(len(clean))]
     defended = [defend(plain, name, clean=clean) for name in defences]
-    reach = next((model.guard.unnoticed for model in defended if model.guard and model.guard.suspects), MILD_REACH)
+    reach = next(
+        (min(max(model.censor.threshold, 1), 255) for model in defended if isinstance(model, Censored)), MILD_REACH
+    )
     setup = Setup(
         kind="defences",
         data=data.name,
@@ -103,7 +106,7 @@ def run_defences(
     before = bench.measure(plain, thorough, plain.name)
     bench.keep(before.entry)
     for model in (*defended, *others):
-        after = bench.measure(model, usual if model.guard else thorough, model.name)
+        after = bench.measure(model, usual if model.spec.defence else thorough, model.name)
         bench.keep(after.entry.model_copy(update={"replays": _replays(bench, before, after, model)}))
     return bench.keep()
 

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
-from onepix_core.search.space import CORNER_COLOURS, EditSetting
+from onepix_core.search.space import CORNER_COLOURS
+from onepix_core.search.threat import Threat
 
-PIXEL, THREE, SQUARES = EditSetting(1, 1), EditSetting(3, 1), EditSetting(3, 2)
+PIXEL, THREE, SQUARES = Threat(1, 1), Threat(3, 1), Threat(3, 2)
 HOTSPOT, DE, MILD, NEIGHBOURS = "hotspot", "de", "hotspot, mild colours", "hotspot, neighbours"
 EXHAUSTIVE, LONG_DE = "every pixel in 8 colours", "de, four times the tries"
 THOROUGH = (EXHAUSTIVE, LONG_DE)
@@ -16,7 +17,7 @@ EXHAUSTIVE_UP_TO = 32 * 32
 class Trial(NamedTuple):
     attacker: str
     optimizer: Optimizer
-    edits: EditSetting
+    edits: Threat
     budget: int
 
 

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from onepix_core.studies import charts, claims
-from onepix_core.studies.names import model_title
+from onepix_core.reporting import study_charts as charts
+from onepix_core.reporting.names import model_title
+from onepix_core.studies import claims
 from onepix_core.studies.statistics import fair_rows, grouped, lead_in_words, ranking, rates_by_class, success_rate
 from onepix_core.studies.study import Row, Study
 from onepix_core.ui.parts.charts import show_charts
@@ -21,7 +22,7 @@ def show_architectures_page() -> None:
             headline.header("Compare models on the same images", anchor=False)
             return
         setting = max(study.plan.edits, key=lambda edits: edits.area)
-        groups = grouped((row for row in rows if row.setting == setting), lambda row: model_title(row.model))
+        groups = grouped((row for row in rows if row.threat == setting), lambda row: model_title(row.model))
         order, pairs = ranking(groups)
         lead = (
             f"{order[0]} is fooled on {success_rate(groups[order[0]]).counted} images{lead_in_words(order[0], pairs)}"
@@ -39,14 +40,14 @@ def show_architectures_page() -> None:
 
 
 def _show_images_fooled(study: Study, rows: list[Row]) -> None:
-    groups = grouped(rows, lambda row: (row.model, row.setting))
+    groups = grouped(rows, lambda row: (row.model, row.threat))
     show_table(
         ["Images fooled, and 95% interval", *map(str, study.plan.edits), "Input size, in pixels"],
         [
             [
                 model_title(model.name),
                 *(success_rate(groups[model.name, setting]) for setting in study.plan.edits),
-                "{1}×{0} = {2:,}".format(*model.fit.size, model.fit.size[0] * model.fit.size[1]),
+                "{1}×{0} = {2:,}".format(*model.resize.size, model.resize.size[0] * model.resize.size[1]),
             ]
             for model in study.plan.models
         ],

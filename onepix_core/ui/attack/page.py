@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from onepix_core.attacks.examples import examples
 from onepix_core.errors import OnepixError
 from onepix_core.optimizers.table import make_optimizer
-from onepix_core.search.examples import examples
-from onepix_core.search.verdict import ATTACKER_NOTE
+from onepix_core.reporting.verdict import ATTACKER_NOTE
 from onepix_core.ui.attack.run_files import offer_files
 from onepix_core.ui.attack.saliency import show_saliency
 from onepix_core.ui.attack.sharing import finish_link
@@ -90,9 +90,9 @@ def _show_why(shown: Run | None, choice: Choice | None) -> None:
 
 
 def _start(runs: Runs, choice: Choice, options: dict[str, Any], selection: object) -> None:
-    from onepix_core.search.attack import choose_goal
+    from onepix_core.attacks.attack import choose_goal
 
-    goal = choose_goal(choice.model, choice.scene.before, choice.label, options["target"])
+    goal = choose_goal(choice.model, choice.scene.original, choice.scene.clean, choice.label, options["target"])
     example = examples().get(choice.model.name)
     picked = example is not None and (
         choice.picture.key,

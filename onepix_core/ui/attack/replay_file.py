@@ -2,8 +2,8 @@
 
 from jinja2 import Environment, FileSystemLoader
 
-from onepix_core.search.verdict import ATTACKER_NOTE
-from onepix_core.studies.names import model_title
+from onepix_core.reporting.names import model_title
+from onepix_core.reporting.verdict import ATTACKER_NOTE
 from onepix_core.ui.parts import player
 from onepix_core.ui.parts.components import WEB, web_sources
 from onepix_core.ui.parts.runs import Run

@@ -5,16 +5,16 @@ from functools import partial
 
 import streamlit as st
 
+from onepix_core.attacks.result import Result
 from onepix_core.errors import OnepixError
 from onepix_core.images.encoding import png_bytes
-from onepix_core.search.result import Result
 from onepix_core.ui.attack.replay_file import replay_html
 from onepix_core.ui.attack.sharing import show_link
 from onepix_core.ui.parts.runs import Run, Runs
 
 
 def _picture(kind: str, run: Run) -> bytes:
-    from onepix_core.explain import slides
+    from onepix_core.reporting import slides
 
     return (slides.animation if kind == "gif" else slides.slide)(run.result, run.note, run.scene.credit)
 

@@ -7,7 +7,8 @@ import streamlit as st
 
 from onepix_core.errors import OnepixError
 from onepix_core.images.encoding import png_uri
-from onepix_core.palette import HEAT_GRADIENT
+from onepix_core.reporting.marks import rings
+from onepix_core.reporting.palette import HEAT_GRADIENT
 from onepix_core.ui.parts.markup import as_text, ringed_figure
 from onepix_core.ui.parts.progress import progress_in
 from onepix_core.ui.parts.runs import Run
@@ -20,8 +21,8 @@ TITLES = ("Before", "After", "Difference")
 
 def show_saliency(run: Run, model: "Classifier") -> None:
     from onepix_core.explain.methods import METHODS
-    from onepix_core.explain.pictures import before_after_change
     from onepix_core.explain.saliency import available_methods, saliency
+    from onepix_core.reporting.pictures import before_after_change
 
     result = run.result
     if not available_methods(model):
@@ -51,9 +52,9 @@ def show_saliency(run: Run, model: "Classifier") -> None:
     except OnepixError as error:
         slot.info(as_text(error))
         return
-    edits = (result.edits, result.settings.size, result.original.shape)
+    marks = rings(result.threat.centres(result.edits), result.original.shape)
     figures = "".join(
-        ringed_figure(uri, f"{METHODS[method].title}: {title}", title, *edits)
+        ringed_figure(uri, f"{METHODS[method].title}: {title}", title, marks)
         for title, uri in zip(TITLES, uris, strict=True)
     )
     slot.html(f'<div class="saliency">{figures}</div>')

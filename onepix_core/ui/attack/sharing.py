@@ -5,11 +5,11 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
+from onepix_core.attacks.examples import Example, examples
+from onepix_core.attacks.links import TRACKING, link_query, read_link
 from onepix_core.errors import unknown
-from onepix_core.hosting import HOST, MAX_TRIES
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, OFFERED, built_in_name
-from onepix_core.search.examples import Example, examples
-from onepix_core.search.links import TRACKING, link_query, read_link
+from onepix_core.ui.hosting import HOST, MAX_TRIES
 from onepix_core.ui.parts.attack_settings import MAX_EDITS, MAX_SECONDS, MAX_SEED, MAX_SIZE
 from onepix_core.ui.parts.choice import use_example
 from onepix_core.ui.parts.controls import CONTROLS

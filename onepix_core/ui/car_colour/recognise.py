@@ -9,19 +9,20 @@ import streamlit as st
 from PIL import Image
 
 from onepix_core.arrays import Floats, Pixels
-from onepix_core.colour import charts, samples
+from onepix_core.attacks.attack import choose_goal
+from onepix_core.colour import samples
 from onepix_core.colour.cars import squashed
 from onepix_core.colour.lab_space import mean_colour, median_colour, to_hex
 from onepix_core.colour.patches import Box, cut, inside
 from onepix_core.colour.recogniser import Recogniser
 from onepix_core.colour.schemes import SCHEMES
 from onepix_core.errors import OnepixError
-from onepix_core.hosting import MAX_TRIES
 from onepix_core.images.encoding import thumbnail_uri
 from onepix_core.images.gallery import photographs
 from onepix_core.images.reading import load_image
-from onepix_core.search.attack import choose_goal
-from onepix_core.search.verdict import ATTACKER_NOTE
+from onepix_core.reporting.colour import charts
+from onepix_core.reporting.verdict import ATTACKER_NOTE
+from onepix_core.ui.hosting import MAX_TRIES
 from onepix_core.ui.parts.attack_settings import KEPT, pick_edits_and_budget
 from onepix_core.ui.parts.charts import show_figure
 from onepix_core.ui.parts.components import web_component
@@ -156,9 +157,9 @@ def _swatch(lab: Floats, caption: str) -> str:
 def _show_attack(photo: _Photo, options: dict[str, int]) -> None:
     runs, model, selection = visitor_runs("colour runs"), _recogniser().classifier, (photo.key, photo.box)
     original = squashed(cut(photo.pixels, photo.box), model.input_size[0])
-    before = model.clean_logits(original)
-    goal = choose_goal(model, before, None, None)
-    scene = Scene(model.labels, original, before, goal, options["size"], photo.uri, photo.credit)
+    clean = model.answer(original)
+    goal = choose_goal(model, original, clean, None)
+    scene = Scene(model.labels, original, clean, goal, options["size"], photo.uri, photo.credit)
     if st.session_state.pop("run_wanted", False):
         runs.start(Run(scene, selection), model, options)
     if problem := runs.collect():

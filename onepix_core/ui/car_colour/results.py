@@ -6,7 +6,6 @@ import numpy as np
 import streamlit as st
 
 from onepix_core.arrays import Floats
-from onepix_core.colour import charts, summary
 from onepix_core.colour.experiments import ROWS
 from onepix_core.colour.figures import COMMONEST, MEDIAN, NETWORK, ColourStudy
 from onepix_core.colour.recogniser import NAME
@@ -14,6 +13,8 @@ from onepix_core.colour.schemes import CELLS, SCHEMES
 from onepix_core.colour.weightings import WEIGHTINGS, loss_targets, loss_weights
 from onepix_core.images.encoding import png_uri
 from onepix_core.paths import ASSETS
+from onepix_core.reporting.colour import charts, summary
+from onepix_core.reporting.marks import rings
 from onepix_core.ui.parts.charts import show_charts
 from onepix_core.ui.parts.markup import as_text, ringed_figure
 from onepix_core.ui.parts.tables import show_table
@@ -72,7 +73,7 @@ def _weightings() -> str:
     def picture(title: str, values: Floats) -> str:
         tiles = tiled(values / values.max())[..., None]
         greys = np.where(np.isnan(tiles), GAP_COLOUR, 255 * tiles).astype(np.uint8)
-        return ringed_figure(png_uri(greys), title, title, [(x, y)], 1, greys.shape)
+        return ringed_figure(png_uri(greys), title, title, rings(np.array([(x, y)]) + 0.5, greys.shape))
 
     weights = [picture(title, loss_weights(scheme, A_RED, key)) for key, (title, _) in WEIGHTINGS.items()]
     soft = [

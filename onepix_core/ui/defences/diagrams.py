@@ -4,7 +4,7 @@ from html import escape
 
 from onepix_core.defences.table import DEFENCES
 from onepix_core.models.variants import VARIANTS
-from onepix_core.studies.lab.summary import entry_title
+from onepix_core.reporting.lab.summary import entry_title
 
 DIAGRAMS = {
     "cifar-cnn": "image, 7 conv, linear",

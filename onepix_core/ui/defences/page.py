@@ -4,16 +4,16 @@ from typing import Any
 
 import streamlit as st
 
-from onepix_core.hosting import HOST
-from onepix_core.search.space import EditSetting
-from onepix_core.search.verdict import ATTACKER_NOTE
-from onepix_core.studies.lab import charts
+from onepix_core.reporting.lab import charts
+from onepix_core.reporting.lab.summary import Line, least_fooled, lines
+from onepix_core.reporting.verdict import ATTACKER_NOTE
+from onepix_core.search.threat import Threat
 from onepix_core.studies.lab.results import Lab
-from onepix_core.studies.lab.summary import Line, least_fooled, lines
 from onepix_core.studies.saved import saved_lab
 from onepix_core.ui.defences import sections
 from onepix_core.ui.defences.diagrams import diagram
 from onepix_core.ui.defences.side_by_side import show_side_by_side
+from onepix_core.ui.hosting import HOST
 from onepix_core.ui.parts.charts import show_charts
 from onepix_core.ui.parts.live_and_saved import show_live_above_study
 from onepix_core.ui.parts.markup import as_text
@@ -79,7 +79,7 @@ def _label(lab: Lab) -> str:
     )
 
 
-def _show_table(every: list[Line], settings: list[EditSetting]) -> None:
+def _show_table(every: list[Line], settings: list[Threat]) -> None:
     repeated = any(len(line.runs) > 1 for line in every)
     show_table(
         ["Images fooled, and 95% interval", *["Trainings"] * repeated, "Clean accuracy", *map(str, settings)],
@@ -100,7 +100,7 @@ def _show_table(every: list[Line], settings: list[EditSetting]) -> None:
             st.caption(as_text(f"{line.title}, when this lab was run: {line.problem}"))
 
 
-def _show_trade_off(attacked: list[Line], edits: EditSetting, source: str) -> None:
+def _show_trade_off(attacked: list[Line], edits: Threat, source: str) -> None:
     chart = st.container()
     if SAVED.get(source) in ON_CIFAR and st.toggle("Show everything that was measured on CIFAR-10", key="everything"):
         attacked = [line for name in ON_CIFAR for line in lines(saved_lab(name)) if line.fooled(edits).total]
@@ -109,7 +109,7 @@ def _show_trade_off(attacked: list[Line], edits: EditSetting, source: str) -> No
         show_charts(("What robustness costs", how, charts.trade_off(attacked, edits)), across=1)
 
 
-def _show_bars(attacked: list[Line], edits: EditSetting) -> None:
+def _show_bars(attacked: list[Line], edits: Threat) -> None:
     accuracy = charts.rate_bars(attacked, lambda line: line.accuracy, good=True)
     fooled = charts.rate_bars(attacked, lambda line: line.fooled(edits), good=False)
     fitness = charts.mean_fitness_bars(attacked, edits)

@@ -6,11 +6,11 @@ import numpy as np
 import streamlit as st
 
 from onepix_core.images.encoding import png_uri
-from onepix_core.palette import heat_colours
-from onepix_core.search.space import EditSetting
+from onepix_core.reporting.lab.summary import Line
+from onepix_core.reporting.palette import heat_colours
+from onepix_core.search.threat import Threat
 from onepix_core.studies.claims import Claim
 from onepix_core.studies.lab.results import Finding, fooled
-from onepix_core.studies.lab.summary import Line
 from onepix_core.studies.lab.trials import HOTSPOT, PIXEL, THOROUGH
 from onepix_core.ui.parts.claims import show_claims
 from onepix_core.ui.parts.markup import as_text, ringed_figure
@@ -21,7 +21,7 @@ def show_attackers(lines: Sequence[Line]) -> None:
     st.subheader("Each attacker", anchor=False)
     st.caption("A defence is as weak as its worst row. To beat the censor, an attack must also go unflagged.")
 
-    def cells(edits: EditSetting, attackers: Sequence[str]) -> list[str]:
+    def cells(edits: Threat, attackers: Sequence[str]) -> list[str]:
         rates = (fooled(line.runs, edits, attackers) for line in lines)
         return [f"{rate.counted} ({rate.percent})" if rate.total else "not run" for rate in rates]
 
@@ -34,7 +34,7 @@ def show_attackers(lines: Sequence[Line]) -> None:
     show_table(["Images fooled", "Tries", *(line.title for line in lines)], rows)
 
 
-def show_replays(lines: Sequence[Line], edits: EditSetting) -> None:
+def show_replays(lines: Sequence[Line], edits: Threat) -> None:
     found = [
         (line, each)
         for line in lines

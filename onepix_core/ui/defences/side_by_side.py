@@ -7,14 +7,15 @@ import streamlit as st
 
 from onepix_core.defences.table import DEFENCES
 from onepix_core.errors import OnepixError
-from onepix_core.hosting import HOST
 from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.table import OPTIMIZERS
-from onepix_core.palette import NEUTRAL, SERIES
+from onepix_core.reporting.defences import description
+from onepix_core.reporting.lab.duel import Duel
+from onepix_core.reporting.names import model_title
+from onepix_core.reporting.palette import NEUTRAL, SERIES
 from onepix_core.search.history import Frame, still_frame
-from onepix_core.studies.lab.duel import Duel
-from onepix_core.studies.names import model_title
 from onepix_core.studies.race import Lane, Race
+from onepix_core.ui.hosting import HOST
 from onepix_core.ui.parts.attack_settings import KEPT, pick_edits_and_budget, pick_seed
 from onepix_core.ui.parts.choice import follow_model, load_choice, pick_model_and_image, set_first_choice
 from onepix_core.ui.parts.controls import control
@@ -50,15 +51,14 @@ def show_side_by_side() -> None:
             st.error(as_text(error))
             return
     race = Race({model_title(name): Lane(optimizer), _title(defence): Lane(optimizer, defended)})
-    goal = choice.scene.goal.model_copy(update={"alarm": defended.alarm_class})
-    describe = partial(_describe, still_frame(goal, defended.clean_logits(choice.scene.original)))
+    describe = partial(_describe, still_frame(choice.scene.goal, defended.answer(choice.scene.original)))
     with right:
         fresh = Heat(race, choice.scene, (name, defence, picture.key), describe)
         show_heat("duel", fresh, choice, options, pressed=pressed, messages=messages)
         st.caption(
             as_text(
-                defended.guard.description
-                if defended.guard
+                description(defended.spec.defence)
+                if defended.spec.defence
                 else "The same network, trained or built differently: its change is drawn below."
             )
         )
@@ -103,7 +103,7 @@ def _defended(model: "Classifier", defence: str) -> "Classifier":
 def _describe(defended_still: Frame, heat: Heat, over: bool) -> dict[str, Any]:
     scene, ((plain_title, plain), (title, defended)) = heat.scene, heat.race.lanes.items()
     assert defended.model
-    model, still = defended.model, still_frame(scene.goal, scene.before)
+    model, still = defended.model, still_frame(scene.goal, scene.clean)
     replay = lane_view(
         Lane(""), defended_still, model.labels, title="Defended, given 1’s pixels", colour=NEUTRAL, uncharted=True
     )

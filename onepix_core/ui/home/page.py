@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from onepix_core.attacks.examples import examples, opening_run
 from onepix_core.models.registry import DEFAULT_MODEL
-from onepix_core.search.examples import examples, opening_run
-from onepix_core.search.verdict import ATTACKER_NOTE
+from onepix_core.reporting.verdict import ATTACKER_NOTE
 from onepix_core.ui.home import story
 from onepix_core.ui.parts import player
 from onepix_core.ui.parts.choice import run_on_attack_page

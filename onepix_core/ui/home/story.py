@@ -6,19 +6,19 @@ from html import escape
 
 import numpy as np
 
-from onepix_core.arrays import Floats, Pixels
+from onepix_core.arrays import Pixels
+from onepix_core.attacks.examples import opening_run, story
 from onepix_core.images.encoding import png_uri
+from onepix_core.models.answers import Answers
 from onepix_core.models.registry import DEFAULT_MODEL, HARDENED_MODEL
-from onepix_core.rates import Rate
-from onepix_core.scoring.edits import with_edits
-from onepix_core.search.examples import opening_run, story
-from onepix_core.search.goal import confidences
-from onepix_core.studies.lab.summary import Line, lines
+from onepix_core.reporting.lab.summary import Line, lines
+from onepix_core.reporting.marks import rings
+from onepix_core.reporting.wording import count, percent
 from onepix_core.studies.lab.trials import PIXEL, SQUARES
+from onepix_core.studies.rates import Rate
 from onepix_core.studies.saved import saved_lab, saved_study
 from onepix_core.studies.statistics import success_rate
 from onepix_core.ui.parts.markup import ringed_figure
-from onepix_core.wording import count, percent
 
 QUESTIONS = {
     "Does this work on my phone’s face unlock?": (
@@ -56,21 +56,21 @@ def steps_html() -> str:
     shape, hardened = run.original.shape, told.hardened
     area = f"{shape[0] * shape[1]:,}"
 
-    def answer(logits: Floats) -> str:
-        return f"“{run.labels[logits.argmax()]}” ({percent(confidences(logits).max())})"
+    def answer(said: Answers) -> str:
+        return f"“{said.label(run.labels)}” ({percent(said.confidences.max())})"
 
-    tried = with_edits(run.original, np.concatenate([frame.dots for frame in run.frames]), 1)
+    tried = run.threat.image(run.original, np.concatenate([frame.dots for frame in run.frames]))
     plain, better = (_defence(name).fooled(PIXEL).percent for name in (DEFAULT_MODEL, HARDENED_MODEL))
     steps: tuple[tuple[str, str, Pixels, Sequence[Sequence[int]]], ...] = (
         (
             "The model is sure",
-            f"A program has learned to name pictures. It calls this one {answer(run.before)}.",
+            f"A program has learned to name pictures. It calls this one {answer(run.clean)}.",
             run.original,
             [],
         ),
         (
             "One pixel changes",
-            f"A pixel is one dot of the picture. Recolour 1 of the {area}, and it says {answer(run.after)}.",
+            f"A pixel is one dot of the picture. Recolour 1 of the {area}, and it says {answer(run.attacked)}.",
             run.image,
             run.edits,
         ),
@@ -89,14 +89,14 @@ def steps_html() -> str:
         ),
         (
             "What helps",
-            f"Training on speckled pictures. That model says {answer(hardened.after)} here, "
+            f"Training on speckled pictures. That model says {answer(hardened.attacked)} here, "
             f"and one pixel fools it on {better} of pictures, not {plain}.",
             hardened.image,
             hardened.edits,
         ),
     )
     items = "".join(
-        f"<li>{ringed_figure(png_uri(picture), title, '', edits, 1, shape)}"
+        f"<li>{ringed_figure(png_uri(picture), title, '', rings(run.threat.centres(edits), shape))}"
         f"<p><b>{number}. {title}</b>{escape(words)}</p></li>"
         for number, (title, words, picture, edits) in enumerate(steps, 1)
     )
@@ -110,6 +110,6 @@ def failures() -> list[tuple[str, str, Rate]]:
     small = [("The model above", DEFAULT_MODEL), ("The same, hardened", HARDENED_MODEL)]
     fooled = [(title, str(edits), _defence(name).fooled(edits)) for title, name in small for edits in (PIXEL, SQUARES)]
     for edits in (photos.plan.edits[0], photos.plan.edits[-1]):
-        rate = success_rate(row for row in photos.rows if row.setting == edits)
+        rate = success_rate(row for row in photos.rows if row.threat == edits)
         fooled.append((f"{len(photos.plan.models)} large models, averaged", str(edits), rate))
     return [(title, edits, Rate(rate.total - rate.hits, rate.total)) for title, edits, rate in fooled]

@@ -5,14 +5,14 @@ from functools import partial
 import streamlit as st
 
 from onepix_core.arrays import Pixels
-from onepix_core.explain.accidents import ACCIDENTS, accident_rate
-from onepix_core.html_marks import rate_bar
+from onepix_core.explain.accidents import ACCIDENTS, count_accidents
 from onepix_core.images.encoding import png_uri
 from onepix_core.models.classifier import Classifier
-from onepix_core.rates import Rate
+from onepix_core.reporting.marks import rate_bar
+from onepix_core.reporting.wording import count
+from onepix_core.studies.rates import Rate
 from onepix_core.ui.parts.progress import progress_in
 from onepix_core.ui.parts.runs import Run
-from onepix_core.wording import count
 
 
 def show(run: Run, model: Classifier) -> None:
@@ -20,7 +20,7 @@ def show(run: Run, model: Classifier) -> None:
     headline = st.empty()
     headline.header("Trying random accidents…", anchor=False)
     first, *columns = st.columns(1 + len(ACCIDENTS))
-    changed = result.after.argmax() != result.before.argmax()
+    changed = result.attacked.classes != result.clean.classes
     tries = count(result.queries, "try", "tries")
     first.html(
         _card(
@@ -46,7 +46,10 @@ def show(run: Run, model: Classifier) -> None:
 
     def measure(kind: str) -> tuple[Rate, Pixels]:
         with progress_in(slots[kind], ACCIDENTS[kind].title) as advance:
-            return accident_rate(model, result.original, kind, strengths[kind], on_progress=advance)
+            changed, tried, example = count_accidents(
+                model, result.original, kind, strengths[kind], on_progress=advance
+            )
+        return Rate(changed, tried), example
 
     rates = []
     for kind, accident in ACCIDENTS.items():

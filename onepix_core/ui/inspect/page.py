@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from onepix_core.attacks.examples import opening_run
 from onepix_core.errors import OnepixError
-from onepix_core.search.examples import opening_run
-from onepix_core.search.verdict import ATTACKER_NOTE, verdict
+from onepix_core.reporting.verdict import ATTACKER_NOTE, verdict
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.model_picker import wait_for_model
 from onepix_core.ui.parts.runs import Run, visitor_runs

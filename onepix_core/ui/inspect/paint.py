@@ -5,23 +5,24 @@ from typing import Any
 
 import streamlit as st
 
-from onepix_core.arrays import Floats
+from onepix_core.arrays import Progress
+from onepix_core.attacks.attack import attack
+from onepix_core.attacks.result import Result
 from onepix_core.explain.painting import Attempt, Painting
 from onepix_core.images.encoding import png_uri
+from onepix_core.models.answers import Answers
 from onepix_core.models.classifier import Classifier
 from onepix_core.optimizers.table import OPTIMIZERS
-from onepix_core.progress import Progress
-from onepix_core.search.attack import attack
-from onepix_core.search.goal import Goal, confidences
+from onepix_core.reporting.wording import count, named, percent
+from onepix_core.search.goal import Goal
 from onepix_core.search.history import bars
-from onepix_core.search.result import Result
-from onepix_core.search.space import COLOUR_NAMES, CORNER_COLOURS, EditSetting
+from onepix_core.search.space import COLOUR_NAMES, CORNER_COLOURS
+from onepix_core.search.threat import Threat
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.player import bar_rows
 from onepix_core.ui.parts.progress import progress_in
 from onepix_core.ui.parts.runs import Run
-from onepix_core.wording import count, percent
 
 RIVAL_BUDGET = 500
 _board = web_component("board")
@@ -39,27 +40,27 @@ class _Easel:
 
 def show(run: Run, model: Classifier) -> None:
     result = run.result
-    clean = Attempt((), result.before)
-    easel = run.view("easel", lambda: _Easel(Painting(result.original, result.goal, result.settings.size, [clean])))
+    clean = Attempt((), result.clean)
+    easel = run.view("easel", lambda: _Easel(Painting(result.original, result.goal, result.threat, [clean])))
     with st.container(key="narrow"):
         st.fragment(_show_board)(run, model, easel)
         _show_duel(result, model, easel)
 
 
-def answer_view(run: Run, goal: Goal, logits: Floats, edits: int) -> dict[str, Any]:
+def answer_view(run: Run, goal: Goal, answer: Answers, edits: int) -> dict[str, Any]:
     """The words and bars for a hand-made attack."""
-    labels, answer = run.scene.labels, int(logits.argmax())
-    says = f"{labels[answer]} ({percent(confidences(logits)[answer])})"
-    outcome, target = goal.outcome(logits), None if goal.target is None else labels[goal.target]
+    labels, says = run.scene.labels, named(run.scene.labels, answer)
+    outcome, target = goal.outcome(answer), None if goal.target is None else labels[goal.target]
     headlines = {
         "fooled": f"Fooled: the model now says {'' if target is None else 'the target, '}{says}.",
         "missed-target": f"Fooled, but the target was missed: the model now says {says}, and not {target}.",
+        "rejected": "Not fooled: the censor flags this image.",
         "held": f"Not fooled: the model says {says}{'' if target is None else f', and the target is {target}'}.",
     }
     return {
         "headline": headlines[outcome] if edits else f"The model says {says}.",
         "outcome": outcome if edits else None,
-        "bars": bar_rows(run.scene, bars(goal, logits), changed=edits > 0),
+        "bars": bar_rows(run.scene, bars(goal, answer), changed=edits > 0),
     }
 
 
@@ -74,15 +75,15 @@ def _show_board(run: Run, model: Classifier, easel: _Easel) -> None:
                 _apply(action, painting, model, run.result)
 
     edits = painting.now.edits
-    data = answer_view(run, painting.goal, painting.now.logits, len(edits)) | {
+    data = answer_view(run, painting.goal, painting.now.answer, len(edits)) | {
         "key": run.key,
         "done": easel.actions_done,
         "image": png_uri(painting.image),
-        "size": painting.size,
+        "size": painting.threat.size,
         "edits": edits,
         "swatches": _SWATCHES,
         "canUndo": len(painting.attempts) > 1,
-        "note": f"{EditSetting(len(edits), painting.size)} set. Your tries: {painting.tries:,}.",
+        "note": f"{Threat(len(edits), painting.threat.size)} set. Your tries: {painting.tries:,}.",
     }
     _board(key="board", data=data, on_actions_change=act)
 
@@ -129,20 +130,20 @@ def _duel(result: Result, model: Classifier, painting: Painting, name: str, adva
             result.original,
             optimizer=name,
             pixels=len(best.edits),
-            size=painting.size,
+            size=painting.threat.size,
             budget=budget,
             label=goal.true_class,
             target=goal.target,
             on_progress=lambda queries, _: advance(queries, budget),
         )
 
-    def reached(logits: Floats) -> str:
-        if goal.margins(logits) > 0:
+    def reached(answer: Answers) -> str:
+        if goal.margins(answer) > 0:
             return "fooled it" if goal.target is None else f"reached {result.labels[goal.target]}"
-        if goal.outcome(logits) == "missed-target":
-            return f"fooled it into {result.labels[logits.argmax()]}, but missed the target"
+        if goal.outcome(answer) == "missed-target":
+            return f"fooled it into {answer.label(result.labels)}, but missed the target"
         watched = goal.true_class if goal.target is None else goal.target
-        return f"left {result.labels[watched]} at {percent(confidences(logits)[watched])}"
+        return f"left {result.labels[watched]} at {percent(answer.confidences[watched])}"
 
     fooled = painting.margin(best) > 0
     tries = painting.best_try if fooled else painting.tries
@@ -150,10 +151,10 @@ def _duel(result: Result, model: Classifier, painting: Painting, name: str, adva
     lead = 0 if fooled and level.success else painting.margin(best) - level.margin
     winner = "You win." if lead > 0.01 else f"{title} wins." if lead < -0.01 else "A draw."
     text = (
-        f"{winner} In {count(tries, 'try', 'tries')} with {EditSetting(len(best.edits), painting.size)}, "
-        f"you {reached(best.logits)}; {title} {reached(level.after)}."
+        f"{winner} In {count(tries, 'try', 'tries')} with {Threat(len(best.edits), painting.threat.size)}, "
+        f"you {reached(best.answer)}; {title} {reached(level.attacked)}."
     )
     if not level.success and tries < RIVAL_BUDGET:
         longer = rival(RIVAL_BUDGET)
-        text += f" Given {longer.found_at or longer.queries:,} tries, it {reached(longer.after)}."
+        text += f" Given {longer.found_at or longer.queries:,} tries, it {reached(longer.attacked)}."
     return text

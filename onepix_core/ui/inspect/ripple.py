@@ -4,11 +4,12 @@ from typing import Any
 
 import streamlit as st
 
-from onepix_core.explain.pictures import ripple_frames
+from onepix_core.attacks.result import Result
 from onepix_core.explain.ripple import ripple
 from onepix_core.images.encoding import png_uri
 from onepix_core.models.classifier import Classifier
-from onepix_core.search.result import Result
+from onepix_core.reporting.explanations import layer_title, ripple_summary
+from onepix_core.reporting.pictures import ripple_frames
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.parts.runs import Run
 
@@ -25,14 +26,14 @@ def _payload(model: Classifier, result: Result) -> dict[str, Any]:
     spread = ripple(model, result)
     last = len(spread.layers) - 1
     return {
-        "summary": spread.summary(),
+        "summary": ripple_summary(spread),
         "titles": [
             "The attack" if result.success else "The closest attempt",
             "The same colour, somewhere harmless" if spread.harmless else "The same colour elsewhere (it fools too)",
         ],
         "layers": [
             {
-                "name": f"Layer {number} of {last}: {layer.name}, {layer.maps.shape[2]}×{layer.maps.shape[1]}",
+                "name": f"Layer {number} of {last}: {layer_title(layer)}, {layer.maps.shape[2]}×{layer.maps.shape[1]}",
                 "pictures": [png_uri(picture) for picture in frame],
                 "sizes": (100 * layer.sizes).tolist(),
             }

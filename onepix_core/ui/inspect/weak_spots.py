@@ -7,15 +7,16 @@ import numpy as np
 import streamlit as st
 
 from onepix_core.arrays import Floats
-from onepix_core.explain import pictures
 from onepix_core.explain.saliency import saliency
-from onepix_core.explain.weak_spots import OFF_CORNERS_NOTE, WeakSpotSearch
+from onepix_core.explain.vulnerability import VulnerabilitySearch
 from onepix_core.images.encoding import png_uri
 from onepix_core.models.classifier import Classifier
-from onepix_core.palette import HEAT_GRADIENT
-from onepix_core.scoring.edits import with_edits
+from onepix_core.reporting import pictures
+from onepix_core.reporting.explanations import OFF_CORNERS_NOTE, map_summary
+from onepix_core.reporting.palette import HEAT_GRADIENT
 from onepix_core.search.goal import Goal
 from onepix_core.search.space import COLOUR_NAMES, CORNER_COLOURS
+from onepix_core.search.threat import ONE_PIXEL
 from onepix_core.ui.inspect.paint import answer_view
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.parts.runs import Run
@@ -27,7 +28,7 @@ _spots = web_component("spots")
 
 @dataclass
 class _State:
-    search: WeakSpotSearch
+    search: VulnerabilitySearch
     saliency: Floats
     paused: bool = False
     applied: tuple[int, int] | None = None
@@ -43,7 +44,7 @@ def show(run: Run, model: Classifier) -> None:
     def start() -> _State:
         image, true_class = run.result.original, run.result.goal.true_class
         gradient = saliency(model, image[None], true_class)[0] if model.network else np.zeros(image.shape[:2])
-        return _State(WeakSpotSearch(model, image, true_class), gradient)
+        return _State(VulnerabilitySearch(model, image, true_class), gradient)
 
     with st.spinner("Trying the first pixels…"):
         state = run.view("weak spots", start)
@@ -64,12 +65,12 @@ def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> 
             state.applied = (x, y)
 
     edits = [[*state.applied, *CORNER_COLOURS[found.colours[state.applied[::-1]]].tolist()]] if state.applied else []
-    image = with_edits(found.image, edits, 1)
-    logits = run.view(("spot", state.applied), lambda: model.logits(image[None])[0])
+    image = ONE_PIXEL.image(found.image, edits)
+    answer = run.view(("spot", state.applied), lambda: model.answer(image))
     answers, answer_at = np.unique(found.classes, return_inverse=True)
     agreement = found.agreement(state.saliency)
     data = {
-        "summary": found.summary(),
+        "summary": map_summary(found),
         "note": OFF_CORNERS_NOTE + ("" if state.search.finished else " Untried places borrow the nearest colour."),
         "toggle": None if state.search.finished else "Go on" if state.paused else "Stop",
         "map": png_uri(pictures.weak_spots(found)),
@@ -83,7 +84,7 @@ def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> 
         "agreement": _agreement_in_words(agreement) if model.network else "This model has no gradients to read.",
         "image": png_uri(image),
         "edits": edits,
-        "answer": answer_view(run, Goal(true_class=found.true_class), logits, len(edits)),
+        "answer": answer_view(run, Goal(true_class=found.true_class), answer, len(edits)),
         # Each tried place as (index, colour, answer), for hovering.
         "places": np.column_stack([np.flatnonzero(found.tried), found.colours[found.tried], answer_at[found.tried]])
         .ravel()

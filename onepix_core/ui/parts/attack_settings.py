@@ -4,10 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from onepix_core.hosting import MAX_TRIES
+from onepix_core.attacks.examples import Example
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
-from onepix_core.search.examples import Example
+from onepix_core.ui.hosting import MAX_TRIES
 from onepix_core.ui.parts.controls import control
 
 MAX_EDITS, MAX_SIZE, MAX_SEED, MAX_SECONDS = 100, 64, 2**31, 3600.0

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 import streamlit as st
 
-from onepix_core.charting import in_words
+from onepix_core.reporting.charting import in_words
 
 
 def show_charts(*charts: tuple[str, str, go.Figure], across: int = 2) -> None:

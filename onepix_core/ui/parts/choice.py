@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from onepix_core.attacks.examples import Example, examples
 from onepix_core.errors import OnepixError
 from onepix_core.images.gallery import cifar_sample, photographs
 from onepix_core.models.registry import DEFAULT_MODEL, OFFERED, is_bundled
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
-from onepix_core.search.examples import Example, examples
 from onepix_core.ui.parts.attack_settings import use_settings
 from onepix_core.ui.parts.controls import control
 from onepix_core.ui.parts.image_picker import Picture, choose_sample, pick_image
@@ -84,14 +84,14 @@ def load_choice(name: str, picture: Picture) -> Choice | None:
     except OnepixError as error:
         show_problem(error, name)
         return None
-    st.session_state.last_fit = model.fit  # so that an upload is decoded once, not twice
+    st.session_state.last_fit = model.resize  # so that an upload is decoded once, not twice
     return Choice(model, picture, label, st.session_state.scene[1])
 
 
 def _scene(model: "Classifier", picture: Picture, label: str | None) -> Scene:
-    from onepix_core.search.attack import choose_goal
+    from onepix_core.attacks.attack import choose_goal
 
-    original = picture.fitted(model.fit)
-    before = model.clean_logits(original)
-    goal = choose_goal(model, before, label, None)
-    return Scene(model.labels, original, before, goal, photo_uri=picture.photo_uri, credit=picture.credit)
+    original = picture.fitted(model.resize)
+    clean = model.answer(original)
+    goal = choose_goal(model, original, clean, label)
+    return Scene(model.labels, original, clean, goal, photo_uri=picture.photo_uri, credit=picture.credit)

@@ -6,20 +6,20 @@ from functools import lru_cache
 import numpy as np
 import streamlit as st
 
+from onepix_core.attacks.examples import Example
 from onepix_core.images.encoding import png_uri, thumbnail_uri
-from onepix_core.images.fitting import Fit
 from onepix_core.images.gallery import find_sample
 from onepix_core.images.reading import load_image
-from onepix_core.palette import FOOLED
-from onepix_core.scoring.edits import with_edits
-from onepix_core.search.examples import Example
-from onepix_core.search.verdict import ATTACKER_NOTE
-from onepix_core.studies.names import model_title, optimizer_title
+from onepix_core.images.resizing import Resize
+from onepix_core.reporting.marks import rings
+from onepix_core.reporting.names import model_title, optimizer_title
+from onepix_core.reporting.palette import FOOLED
+from onepix_core.reporting.verdict import ATTACKER_NOTE
+from onepix_core.reporting.wording import count, percent
 from onepix_core.studies.study import Row, Study
 from onepix_core.ui.parts.choice import run_on_attack_page
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.parts.markup import as_text, ringed_figure
-from onepix_core.wording import count, percent
 
 LOWEST_FITNESS = 1e-4
 _component = web_component("heat")
@@ -57,7 +57,7 @@ def _cell(rows: list[Row], index: int | None) -> dict[str, object] | None:
         return None
     row = rows[index]
     outcome = f"fooled into {row.answer}" if row.success else f"not fooled, fitness {math.exp(row.margin):.2g}"
-    words = f"{find_sample(row.image).subject}, {model_title(row.model)}, {row.setting}: {outcome}"
+    words = f"{find_sample(row.image).subject}, {model_title(row.model)}, {row.threat}: {outcome}"
     return {
         "row": index,
         "fooled": row.success,
@@ -80,17 +80,20 @@ def _column(image: str) -> dict[str, str]:
 @st.dialog("One attack of this study", width="medium")
 def _show_attack(study: Study, row: Row) -> None:
     clean, sample = study.clean[row.image, row.model], find_sample(row.image)
-    fit: Fit = next(model.fit for model in study.plan.models if model.name == row.model)
+    fit: Resize = next(model.resize for model in study.plan.models if model.name == row.model)
     original = fit(load_image(sample.path))
-    attacked = with_edits(original, row.edits, row.size)
+    attacked = row.threat.image(original, row.edits)
     tries = count(row.tries, "try", "tries")
     outcome = f"Fooled after {tries}" if row.success else f"Not fooled within {tries}"
     st.markdown(
-        f"**{as_text(f'{outcome}: {model_title(row.model)}, {row.setting}, {optimizer_title(row.optimizer)}')}**"
+        f"**{as_text(f'{outcome}: {model_title(row.model)}, {row.threat}, {optimizer_title(row.optimizer)}')}**"
     )
     before = ringed_figure(png_uri(original), "Before", f"{clean.answer} {percent(clean.confidence)}")
     after = ringed_figure(
-        png_uri(attacked), "After", f"{row.answer} {percent(row.confidence)}", row.edits, row.size, fit.size
+        png_uri(attacked),
+        "After",
+        f"{row.answer} {percent(row.confidence)}",
+        rings(row.threat.centres(row.edits), original.shape),
     )
     st.html(f'<div class="saliency large">{before}{after}</div>')
     st.caption(f"{as_text(sample.credit)}. {ATTACKER_NOTE}")

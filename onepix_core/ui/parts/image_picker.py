@@ -9,9 +9,9 @@ import streamlit as st
 from onepix_core.arrays import Pixels
 from onepix_core.errors import OnepixError
 from onepix_core.images.encoding import thumbnail_uri
-from onepix_core.images.fitting import Fit
 from onepix_core.images.gallery import cifar_sample, find_sample, photographs
 from onepix_core.images.reading import MAX_MEGABYTES, load_image
+from onepix_core.images.resizing import Resize
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.work.visitor import camera_allowed
@@ -33,10 +33,10 @@ class Picture:
     photo_uri: str
     credit: str = ""
     label: str | None = None
-    _fitted: dict[Fit, Pixels] = field(default_factory=dict)
+    _fitted: dict[Resize, Pixels] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, key: str, data: bytes, fit: Fit | None, credit: str = "", label: str | None = None) -> Self:
+    def read(cls, key: str, data: bytes, fit: Resize | None, credit: str = "", label: str | None = None) -> Self:
         pixels = load_image(data)
         return cls(key, data, thumbnail_uri(pixels, PHOTO_SIDE), credit, label, {fit: fit(pixels)} if fit else {})
 
@@ -45,7 +45,7 @@ class Picture:
         """Its key, if it is bundled."""
         return self.key if self.credit else None
 
-    def fitted(self, fit: Fit) -> Pixels:
+    def fitted(self, fit: Resize) -> Pixels:
         if fit not in self._fitted:
             self._fitted[fit] = fit(load_image(self.data))
         return self._fitted[fit]

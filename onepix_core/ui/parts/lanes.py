@@ -7,6 +7,8 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from onepix_core.models.answers import FLAGGED
+from onepix_core.reporting.wording import count, percent
 from onepix_core.search.history import Frame
 from onepix_core.studies.race import Lane, Race
 from onepix_core.ui.parts.choice import Choice
@@ -15,7 +17,6 @@ from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.player import WAITING, Scene, poll_seconds
 from onepix_core.ui.work.jobs import Turn
 from onepix_core.ui.work.visitor_job import VisitorJob
-from onepix_core.wording import count, percent
 
 MAX_TICKS = 120
 _component = web_component("race", "playback")
@@ -90,7 +91,11 @@ def lane_view(lane: Lane, still: Frame, labels: tuple[str, ...], **look: Any) ->
     """With no seconds: here they would mostly show which lane ran while the page was being drawn."""
 
     def answer(frame: Frame) -> str:
-        return ", ".join(f"{labels[index]} {percent(share)}" for index, share in frame.bars[:2])
+        return (
+            FLAGGED
+            if frame.rejected
+            else ", ".join(f"{labels[index]} {percent(share)}" for index, share in frame.bars[:2])
+        )
 
     frames, ending = lane.frames or (still,), None
     if result := lane.result:

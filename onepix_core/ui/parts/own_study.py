@@ -6,18 +6,19 @@ from typing import TYPE_CHECKING, Any, Literal
 import streamlit as st
 
 from onepix_core.errors import OnepixError
-from onepix_core.hosting import MAX_STUDY_TRIES, MAX_TRIES
 from onepix_core.images.collection import Collection
 from onepix_core.images.reading import load_image
 from onepix_core.models.registry import MODELS, OFFERED, is_bundled
-from onepix_core.search.space import EditSetting
-from onepix_core.search.verdict import ATTACKER_NOTE
+from onepix_core.reporting.names import contestants, model_title, optimizer_title
+from onepix_core.reporting.spreadsheets import attacks_csv
+from onepix_core.reporting.verdict import ATTACKER_NOTE
+from onepix_core.reporting.wording import count
+from onepix_core.search.threat import Threat
 from onepix_core.studies import saved
-from onepix_core.studies.names import contestants, model_title, optimizer_title
 from onepix_core.studies.plan import Plan
 from onepix_core.studies.statistics import fair_rows
 from onepix_core.studies.study import Study
-from onepix_core.studies.tables import attacks_csv
+from onepix_core.ui.hosting import MAX_STUDY_TRIES, MAX_TRIES
 from onepix_core.ui.parts.attack_settings import MAX_SEED
 from onepix_core.ui.parts.heat_map import show_heat_map
 from onepix_core.ui.parts.markup import as_text
@@ -26,13 +27,12 @@ from onepix_core.ui.parts.player import WAITING
 from onepix_core.ui.work import model_store
 from onepix_core.ui.work.jobs import Turn
 from onepix_core.ui.work.visitor_job import VisitorJob
-from onepix_core.wording import count
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
 Kind = Literal["race", "architectures"]
-SETTINGS = (*saved.THREE_SETTINGS, EditSetting(3, 2), EditSetting(10, 3))
+SETTINGS = (*saved.THREE_SETTINGS, Threat(3, 2), Threat(10, 3))
 NONE_RIGHT = "Each of these images is already wrong for at least one model, so none was attacked. Choose more."
 POLL_SECONDS = 0.5
 
@@ -48,9 +48,9 @@ class _OwnStudy:
     study: Study | None = None
 
     def run(self, turn: Turn) -> None:
-        from onepix_core.studies import crews, engine
+        from onepix_core.studies import engine, executors
 
-        crew = crews.in_this_thread(
+        crew = executors.in_this_thread(
             replace(engine.make_worker(self.plan, self.models), stop=turn.stop, pause=turn.pause)
         )
         self.study = Study(engine.look_at_images(self.plan, self.images, crew))

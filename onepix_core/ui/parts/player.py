@@ -6,15 +6,16 @@ from functools import cached_property
 from typing import Any, Self
 
 from onepix_core.arrays import Floats, Pixels
+from onepix_core.attacks.result import Result
+from onepix_core.attacks.stronger import stronger
 from onepix_core.images.encoding import png_uri
-from onepix_core.search.goal import Goal, confidences
+from onepix_core.models.answers import Answers
+from onepix_core.reporting.verdict import caveat, verdict
+from onepix_core.reporting.wording import count, named, percent
+from onepix_core.search.goal import Goal
 from onepix_core.search.history import Frame, still_frame
-from onepix_core.search.result import Result
-from onepix_core.search.stronger import stronger
-from onepix_core.search.verdict import caveat, verdict
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.work.jobs import QUEUE
-from onepix_core.wording import count, percent
 
 WAITING = "Waiting for your turn: others are searching too."
 _component = web_component("player", "playback")
@@ -26,7 +27,7 @@ class Scene:
 
     labels: tuple[str, ...]
     original: Pixels
-    before: Floats
+    clean: Answers
     goal: Goal
     size: int = 1
     photo_uri: str | None = None
@@ -35,11 +36,11 @@ class Scene:
     @classmethod
     def of(cls, result: Result) -> Self:
         photo = png_uri(result.original)
-        return cls(result.labels, result.original, result.before, result.goal, result.settings.size, photo)
+        return cls(result.labels, result.original, result.clean, result.goal, result.settings.size, photo)
 
     @cached_property
     def confidences(self) -> Floats:
-        return confidences(self.before)
+        return self.clean.confidences
 
     @cached_property
     def image_uri(self) -> str:
@@ -52,14 +53,13 @@ def poll_seconds() -> float:
 
 
 def preview(scene: Scene) -> dict[str, Any]:
-    answer = int(scene.before.argmax())
-    headline = f"The model says {scene.labels[answer]} ({percent(scene.confidences[answer])})."
-    frames = [still_frame(scene.goal, scene.before)]
+    headline = f"The model says {named(scene.labels, scene.clean)}."
+    frames = [still_frame(scene.goal, scene.clean)]
     return _payload("preview", "preview", scene, frames, headline, "Press Run attack to try to change its mind.")
 
 
 def searching(key: str, scene: Scene, frames: Sequence[Frame], *, waiting: bool) -> dict[str, Any]:
-    frames = frames or [still_frame(scene.goal, scene.before)]
+    frames = frames or [still_frame(scene.goal, scene.clean)]
     so_far = f"{count(frames[-1].queries, 'try', 'tries')} in {frames[-1].seconds:.1f} s so far."
     headline, note = "Searching…", f"{so_far} {WAITING}" if waiting else so_far
     if waiting and len(frames) == 1:

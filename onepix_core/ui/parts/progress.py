@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from streamlit.delta_generator import DeltaGenerator
 
-from onepix_core.progress import Progress
+from onepix_core.arrays import Progress
 from onepix_core.ui.work.jobs import Turn
 
 

@@ -8,10 +8,9 @@ from uuid import uuid4
 
 import streamlit as st
 
+from onepix_core.attacks.result import Result
 from onepix_core.errors import OnepixError
-from onepix_core.search.result import Result
-from onepix_core.search.space import EditSetting
-from onepix_core.studies.names import model_title
+from onepix_core.reporting.names import model_title
 from onepix_core.ui.parts.player import Scene
 from onepix_core.ui.work.jobs import STOPPING_SECONDS
 from onepix_core.ui.work.searches import Search, watch
@@ -49,7 +48,7 @@ class Run:
     def note(self) -> str:
         settings = self.result.settings
         if self.opened:
-            edits = EditSetting(settings.pixels, settings.size)
+            edits = settings.threat
             return (
                 f"A saved run: {settings.optimizer.title} against {model_title(self.result.model)}, with up to {edits}."
             )
@@ -69,7 +68,7 @@ class Run:
         return view
 
     def made_with(self, model: "Classifier") -> bool:
-        from onepix_core.search.attack import made_with
+        from onepix_core.attacks.attack import made_with
 
         return self.view(("made with", model.name), lambda: made_with(self.result, model))
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from onepix_core.search.stronger import stronger
+from onepix_core.attacks.stronger import stronger
 from onepix_core.ui.parts import player
 from onepix_core.ui.parts.controls import is_hidden_by_link
 from onepix_core.ui.parts.runs import Run, Runs

@@ -5,8 +5,8 @@ from html import escape
 
 import streamlit as st
 
-from onepix_core.html_marks import rate_bar
-from onepix_core.rates import Rate
+from onepix_core.reporting.marks import rate_bar
+from onepix_core.studies.rates import Rate
 
 Cell = str | Rate
 

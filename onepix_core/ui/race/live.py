@@ -4,16 +4,16 @@ from typing import Any
 
 import streamlit as st
 
+from onepix_core.attacks.result import Result
+from onepix_core.reporting.names import contestants, optimizer_look, optimizer_title
+from onepix_core.reporting.verdict import verdict
+from onepix_core.reporting.wording import count
 from onepix_core.search.history import still_frame
-from onepix_core.search.result import Result
-from onepix_core.search.verdict import verdict
-from onepix_core.studies.names import contestants, optimizer_look, optimizer_title
 from onepix_core.studies.race import Lane, Race
 from onepix_core.ui.parts.attack_settings import pick_edits_and_budget, pick_seed
 from onepix_core.ui.parts.choice import load_choice, pick_model_and_image
 from onepix_core.ui.parts.controls import control
 from onepix_core.ui.parts.lanes import Heat, lane_view, show_heat
-from onepix_core.wording import count
 
 
 def show_live_race() -> None:
@@ -51,7 +51,7 @@ def _describe(heat: Heat, over: bool) -> dict[str, Any]:
     views = []
     for name, lane in lanes.items():
         colour, dashed = optimizer_look(name)
-        still = still_frame(scene.goal, scene.before)
+        still = still_frame(scene.goal, scene.clean)
         views.append(lane_view(lane, still, scene.labels, title=optimizer_title(name), colour=colour, dashed=dashed))
     results = {name: lane.result for name, lane in lanes.items() if lane.result}
     return {

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from onepix_core.studies import charts, claims
-from onepix_core.studies.names import optimizer_look, optimizer_title
+from onepix_core.reporting import study_charts as charts
+from onepix_core.reporting.names import optimizer_look, optimizer_title
+from onepix_core.studies import claims
 from onepix_core.studies.statistics import (
     Comparison,
     chance,

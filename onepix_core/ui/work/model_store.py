@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from onepix_core.errors import unknown
-from onepix_core.hosting import MODEL_MEGABYTES
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, OFFERED, TIMM_PREFIX
 from onepix_core.optimizers import pso
+from onepix_core.ui.hosting import MODEL_MEGABYTES
 from onepix_core.ui.work.jobs import settle
 from onepix_core.ui.work.visitor import is_host
 
@@ -72,10 +72,10 @@ def _load(name: str, load: Load) -> "Classifier":
     with _importing:  # two threads that import PyTorch's packages at once can see them half made
         from onepix_core.models.loading import load_model
 
-        for module in ("search.attack", "explain.saliency", "explain.pictures"):
+        for module in ("attacks.attack", "explain.saliency", "reporting.pictures"):
             import_module(f"onepix_core.{module}")
         import_module("scipy.optimize")
-        pso.load_backend()
+        pso.load_pyswarms()
 
     def note(done: int, total: int) -> None:
         load.downloaded = (done, total)

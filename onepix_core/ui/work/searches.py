@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from onepix_core.arrays import Pixels
+from onepix_core.attacks.result import Result
 from onepix_core.search.history import Frame
-from onepix_core.search.result import Result
 from onepix_core.ui.work.jobs import Turn
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def watch(model: "Classifier", image: Pixels, options: dict[str, Any], *, bundle
 
 
 def _start(model: "Classifier", image: Pixels, options: dict[str, Any]) -> Search:
-    from onepix_core.search.attack import attack
+    from onepix_core.attacks.attack import attack
 
     search = Search()
     turn, has_news = search.turn, search.has_news

@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from onepix_core.hosting import HOST, KEEP_SECONDS, LOOPBACK
+from onepix_core.ui.hosting import HOST, KEEP_SECONDS, LOOPBACK
 
 PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip")
 LOOKS = 60

@@ -1,0 +1,1 @@
+"""`attack()`, with its settings, its result and its links."""

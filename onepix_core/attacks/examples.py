@@ -1,0 +1,49 @@
+"""Suggested attacks, one a model. They were picked because they succeed; scripts/make_examples.py says how."""
+
+from functools import cache
+
+from pydantic import BaseModel, TypeAdapter
+
+from onepix_core.attacks.result import Result
+from onepix_core.paths import ASSETS
+from onepix_core.search.stored_arrays import Picture
+
+EXAMPLES_FILE = ASSETS / "examples.json"
+OPENING_RUN_FILE = ASSETS / "opening-run.json"
+STORY_FILE = ASSETS / "story.json"
+
+
+class Example(BaseModel, frozen=True):
+    sample: str
+    optimizer: str
+    pixels: int
+    size: int
+    budget: int
+    seed: int
+
+
+class Story(BaseModel, frozen=True):
+    """What the home page shows of the opening image without loading a model."""
+
+    weak_spots: Picture
+    flips: int
+    hardened: Result
+    """The opening attack, on the hardened model."""
+
+
+EXAMPLE_TABLE = TypeAdapter(dict[str, Example])
+
+
+@cache
+def examples() -> dict[str, Example]:
+    return EXAMPLE_TABLE.validate_json(EXAMPLES_FILE.read_bytes())
+
+
+@cache
+def opening_run() -> Result:
+    return Result.from_json(OPENING_RUN_FILE.read_bytes())
+
+
+@cache
+def story() -> Story:
+    return Story.model_validate_json(STORY_FILE.read_bytes())

@@ -1,0 +1,51 @@
+"""Bring a picture to a model's input size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from onepix_core.arrays import Pixels
+from onepix_core.errors import OnepixError
+
+
+@dataclass(frozen=True)
+class Resize:
+    """Scale a picture until it covers `size` (h, w) over `crop`, then keep the centre.
+
+    A `crop` above 1 leaves the picture smaller than `size`, and black fills the rest, as in timm.
+    """
+
+    size: tuple[int, int]
+    crop: float = 1.0
+    interpolation: str = "bicubic"
+    squash: bool = False
+    """Scale each side on its own, as some weights expect."""
+
+    def __call__(self, image: Pixels) -> Pixels:
+        image = as_pixels(image, dimensions=3)
+        if image.shape[:2] == self.size:  # so that a saved attack survives being loaded
+            return image
+        have, want = np.array(image.shape[:2]), np.array(self.size)
+        scales = np.floor(want / self.crop) / have
+        scaled = np.floor(have * (scales if self.squash else scales.max()) + 1e-6)
+        kept = np.minimum(scaled, want).astype(int)
+        top, left = start = np.round((scaled - kept) / 2) * have / scaled
+        bottom, right = np.minimum(start + kept * have / scaled, have)
+        resample = Image.Resampling[self.interpolation.upper()]
+        # Resizing only the kept box costs the same for a panorama as for a square.
+        box = (left, top, right, bottom)
+        fitted = np.array(Image.fromarray(image).resize((kept[1], kept[0]), resample, box))
+        return np.pad(fitted, [*((gap // 2, gap - gap // 2) for gap in want - kept), (0, 0)])
+
+
+def as_pixels(images: object, dimensions: int) -> Pixels:
+    """Refuse anything but 8-bit RGB: guessing whether floats mean 0 to 1 or 0 to 255 gives wrong results."""
+    array = np.asarray(images)
+    if array.dtype != np.uint8 or array.ndim != dimensions or array.shape[-1] != 3 or 0 in array.shape[-3:]:
+        shape = "(h, w, 3)" if dimensions == 3 else "(n, h, w, 3)"
+        raise OnepixError(
+            f"Expected uint8 pixels of shape {shape}, as load_image() reads them, "
+            f"but got {array.dtype} of shape {array.shape}."
+        )
+    return array

@@ -1,0 +1,1 @@
+"""Every sentence, chart, slide and HTML report that is made from a result."""

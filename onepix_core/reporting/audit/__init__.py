@@ -1,0 +1,1 @@
+"""The audit's findings, gate and report, and `audit()`, which writes them."""

@@ -1,0 +1,158 @@
+"""What an audit found about one model under one attack, in numbers and in plain words."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+
+from onepix_core.models.answers import FLAGGED
+from onepix_core.reporting.names import optimizer_title
+from onepix_core.reporting.verdict import NOT_SAFE, UNSURE_BELOW
+from onepix_core.reporting.wording import count
+from onepix_core.search.threat import Threat
+from onepix_core.studies.rates import Rate
+from onepix_core.studies.statistics import by_image, grouped, rates_by_class, success_rate
+from onepix_core.studies.study import Row, Study
+
+SUSPECT_ACCURACY = 0.5
+
+
+@dataclass(frozen=True)
+class Finding:
+    study: Study
+    model: str
+    setting: Threat
+    optimizer: str
+    rows: list[Row]
+
+    @cached_property
+    def fooled(self) -> Rate:
+        return success_rate(self.rows)
+
+    @cached_property
+    def successes(self) -> list[Row]:
+        return [row for row in self.rows if row.success]
+
+    @property
+    def title(self) -> str:
+        return f"{self.model}, {self.setting}, {optimizer_title(self.optimizer)}"
+
+    @property
+    def sentence(self) -> str:
+        plan = self.study.plan
+        goal = "give a wrong answer" if plan.target is None else f"answer “{self._target}”"
+        return (
+            f"Changing at most {self.setting} made {self.model} {goal} on {self.fooled.counted} images "
+            f"({self.fooled.percent}; 95% interval {self.fooled.span}), "
+            f"within {count(plan.budget, 'try', 'tries')} an image by {self.optimizer}, which sees {self._view}."
+        )
+
+    @property
+    def effort(self) -> str:
+        missed = f"On {count(self.missed, 'image')} the model was fooled, but the target was missed." * bool(
+            self.missed
+        )
+        if not self.successes:
+            return missed or NOT_SAFE
+        tries = count(round(median(row.tries for row in self.successes)), "try", "tries")
+        cheap = sum(self.study.clean[row.image, row.model].confidence < UNSURE_BELOW for row in self.successes)
+        return (
+            f"Half of the successes took {tries} or fewer. Cheap wins, where the model was less than "
+            f"{UNSURE_BELOW:.0%} sure to begin with: {cheap:,} of {len(self.successes):,}. {missed}"
+        ).rstrip()
+
+    @property
+    def missed(self) -> int:
+        """The images on which no attack reached the target, but one ended on another wrong class."""
+        wrong = (row for row in self.rows if row.answer != self.study.clean[row.image, row.model].label)
+        images = {row.image for row in wrong if not (self._censored and row.answer == FLAGGED)}
+        return 0 if self.study.plan.target is None else len(images - {row.image for row in self.successes})
+
+    @property
+    def adapted(self) -> str:
+        """The settings that the optimizer chose for the defence; empty if none."""
+        return ", ".join(f"{name} {value}" for name, value in self.rows[-1].adapted.items())
+
+    @property
+    def by_chance(self) -> Rate:
+        """Images fooled by one random set of edits, averaged over each image's draws."""
+        shares = by_image(self.rows, lambda row: row.checks.random_hits / row.checks.random_trials if row.checks else 0)
+        return Rate(sum(shares.values()), len(shares))
+
+    def survivors(self, check: str) -> Rate:
+        """Of the fooled images that the model still gets right when their clean copy is handled alike."""
+        fair = [row for row in self.successes if getattr(row.checks, check) is not None]
+        shares = by_image(fair, lambda row: getattr(row.checks, check))
+        return Rate(sum(shares.values()), len(shares))
+
+    @property
+    def by_class(self) -> list[tuple[str, Rate]]:
+        return rates_by_class(self.study, self.rows)
+
+    @property
+    def confusions(self) -> list[tuple[tuple[str, str], int]]:
+        """((true class, answer), images), the commonest first."""
+        found = dict.fromkeys((self.study.clean[r.image, r.model].label, r.answer, r.image) for r in self.successes)
+        return Counter((label, answer) for label, answer, _ in found).most_common()
+
+    def worst(self, limit: int) -> list[Row]:
+        """The successes where the model was surest of the right answer before and of the wrong one after."""
+
+        def sureness(row: Row) -> float:
+            return self.study.clean[row.image, row.model].confidence * row.confidence
+
+        one_an_image = {row.image: row for row in sorted(self.successes, key=sureness)}
+        return sorted(one_an_image.values(), key=sureness, reverse=True)[:limit]
+
+    def record(self) -> dict[str, object]:
+        accuracy = self.study.accuracy(self.model)
+        return {
+            "model": self.model,
+            "optimizer": self.optimizer,
+            **self.setting._asdict(),
+            "budget": self.study.plan.budget,
+            "clean_accuracy": accuracy.share if accuracy.total else None,
+            "attacked": self.fooled.total,
+            "fooled": self.fooled.hits,
+            "rate": self.fooled.share,
+            "interval": self.fooled.interval,
+        }
+
+    @property
+    def _censored(self) -> bool:
+        return any(
+            m.name == self.model and m.defence and m.defence.threshold is not None for m in self.study.plan.models
+        )
+
+    @property
+    def _view(self) -> str:
+        if self.study.plan.optimizers[self.optimizer].white_box:
+            return "its gradients (white-box)"
+        if self._censored:
+            return "its scores and the censor’s threshold"
+        return "its scores and knows its defence" if self.adapted else "only its scores"
+
+    @property
+    def _target(self) -> object:
+        return self.successes[0].answer if self.successes else self.study.plan.target
+
+
+def findings(study: Study) -> list[Finding]:
+    groups = grouped(study.in_order(), lambda row: (row.model, row.threat, row.optimizer))
+    order = [model.name for model in study.plan.models]
+    return sorted((Finding(study, *key, rows) for key, rows in groups.items()), key=lambda f: order.index(f.model))
+
+
+def accuracy_in_words(study: Study, model: str) -> str:
+    accuracy = study.accuracy(model)
+    unlabelled = sum(clean.model == model and not clean.labelled for clean in study.header.clean)
+    words = [f"Clean accuracy of {model}: {accuracy}."] if accuracy.total else []
+    if accuracy.total and accuracy.share < SUSPECT_ACCURACY:
+        words.append("That is low: check the labels, their order, the input size, the mean and the std.")
+    if unlabelled:
+        defended = any(each.name == model and each.defence for each in study.plan.models)
+        words.append(
+            f"With no label for {count(unlabelled, 'image')}, the clean accuracy of {model} there is unknown, "
+            f"and {'the undefended model’s' if defended else 'its own'} answer counts as the truth."
+        )
+    return " ".join(words)

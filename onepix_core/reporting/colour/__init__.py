@@ -1,0 +1,1 @@
+"""The car-colour study's tables, charts and report."""

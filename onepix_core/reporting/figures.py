@@ -1,0 +1,71 @@
+"""The explanations as figures for files."""
+
+from textwrap import fill
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from onepix_core.arrays import Floats, Pixels
+from onepix_core.attacks.result import Result
+from onepix_core.explain.methods import METHODS
+from onepix_core.explain.ripple import Ripple
+from onepix_core.explain.vulnerability import VulnerabilityMap
+from onepix_core.reporting import pictures
+from onepix_core.reporting.explanations import OFF_CORNERS_NOTE, map_summary, ripple_summary
+from onepix_core.reporting.palette import FOOLED, HELD
+from onepix_core.reporting.verdict import ATTACKER_NOTE, caveat, verdict
+
+LAYERS_SHOWN = 8
+
+
+def map_figure(found: VulnerabilityMap) -> Figure:
+    figure = Figure(figsize=(13, 5.4), layout="constrained")
+    _caption(figure, f"{map_summary(found)} {OFF_CORNERS_NOTE}")
+    seen, heat, flips = figure.subplots(1, 3)
+    _show(seen, found.image, "What the model sees")
+    _show(heat, pictures.weak_spots(found), "Brighter: closer to a wrong answer. Cyan: flips it")
+    _show(flips, pictures.flipped_to(found), "The answer that each weak spot gives")
+    for label, positions, colour in pictures.flip_legend(found):
+        flips.plot([], [], "s", color=colour, label=f"{label}: {positions}".replace("$", r"\$"))
+    if found.flips.any():
+        flips.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)
+    return figure
+
+
+def explanation_figure(result: Result, method: str, maps: Floats, ripple: Ripple) -> Figure:
+    figure = Figure(figsize=(13, 11), layout="constrained")
+    _caption(figure, f"{verdict(result)} {caveat(result)} {ATTACKER_NOTE}")
+    top, middle, bottom = figure.subfigures(3, 1, height_ratios=(3.6, 3.8, 2.6), squeeze=False)[:, 0]
+    top.suptitle(f"{METHODS[method].title} (white-box). {METHODS[method].how_to_read}")
+    images = [result.image, *pictures.before_after_change(maps, result.original)]
+    for axes, image, title in zip(
+        top.subplots(1, 4), images, ("Attacked", "Before", "After", "Difference"), strict=True
+    ):
+        _show(axes, image, title)
+        x, y = result.threat.centres(result.edits).T - 0.5
+        axes.scatter(x, y, s=260, facecolors="none", edgecolors=pictures.FLIP_COLOUR, linewidths=2)
+
+    middle.suptitle(f"Ripple: bright where a layer differs from the clean image’s. {ripple_summary(ripple)}")
+    shown = np.unique(np.linspace(0, len(ripple.layers) - 1, LAYERS_SHOWN).round().astype(int))
+    names = ("Attack", "Harmless" if ripple.harmless else "Elsewhere")
+    frames, grid = pictures.ripple_frames(ripple), middle.subplots(2, len(shown), squeeze=False)
+    curve = bottom.subplots()
+    for row, (name, colour, marker) in enumerate(zip(names, (FOOLED, HELD), "os", strict=True)):
+        for axes, index in zip(grid[row], shown, strict=True):
+            _show(axes, frames[index][row], f"Layer {index}" if row == 0 else "")
+        grid[row, 0].set_ylabel(name)
+        curve.plot([100 * layer.sizes[row] for layer in ripple.layers], color=colour, marker=marker, label=name)
+    curve.set(xlabel="Layer", ylabel="Size of the change (% of the layer)", ylim=(0, None))
+    curve.xaxis.get_major_locator().set_params(integer=True)
+    curve.legend()
+    return figure
+
+
+def _caption(figure: Figure, text: str) -> None:
+    figure.suptitle(fill(text, 130), parse_math=False)
+
+
+def _show(axes: Axes, image: Pixels, title: str) -> None:
+    axes.imshow(image, interpolation="nearest")
+    axes.set(title=title, xticks=[], yticks=[])

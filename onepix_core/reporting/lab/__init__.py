@@ -1,0 +1,1 @@
+"""The labs' tables and charts."""

@@ -1,0 +1,73 @@
+"""A result in plain words, the same on pages and on the command line."""
+
+import math
+
+from onepix_core.attacks.result import Result
+from onepix_core.reporting.wording import count, named, percent
+
+UNSURE_BELOW = 0.6
+NEARLY_TIED_WITHIN = 0.25
+NOT_SAFE = "That does not make the model safe: this search found nothing, and another might."
+ATTACKER_NOTE = "The attacker here sets exact pixels after resizing, which a real attacker often cannot do."
+
+
+def verdict(result: Result) -> str:
+    labels, clean, attacked, true_class = result.labels, result.clean, result.attacked, result.goal.true_class
+    if result.already_wrong and clean.rejected:
+        return "A false alarm: the censor flags this image with no pixel changed, so there is nothing to attack."
+    if result.already_wrong:
+        return (
+            f"Already wrong: the model says {named(labels, clean)}, not {labels[true_class]}, "
+            "with no pixel changed, so there is nothing to attack."
+        )
+    tries = result.found_at if result.found_at and not result.settings.fewest else result.queries
+    effort = f"{count(tries, 'try', 'tries')} and {_seconds(result.seconds)}"
+    if result.settings.optimizer.white_box:
+        effort += " (white-box)"
+    target = result.goal.target
+    area = result.original.shape[0] * result.original.shape[1]
+    turned = f"{count(result.changed_pixels, 'pixel')} of {area:,} turned {named(labels, clean, true_class)} into"
+    if result.success:
+        return f"Fooled: {turned} {'' if target is None else 'the target, '}{named(labels, attacked)}, after {effort}."
+    effort += {"time": ", when time ran out", "stopped": ", when it was stopped"}.get(result.stop_reason, "")
+    rival = named(labels, attacked, result.goal.contenders(attacked)[0])
+    if result.outcome == "missed-target":
+        return (
+            f"Fooled, but the target was missed: {turned} {named(labels, attacked)}, "
+            f"and not into {rival}, within {effort}."
+        )
+    held = f"Not fooled{'' if target is None else f' into {result.labels[target]}'} within {effort}."
+    if attacked.rejected:
+        return f"{held} The censor flagged the closest attempt."
+    if target is not None:
+        return f"{held} The closest attempt left the target, {rival}, behind {named(labels, attacked)}."
+    name = result.labels[true_class]
+    was, now = (percent(answer.confidences[true_class]) for answer in (clean, attacked))
+    change = f"left {name} at {now}" if was == now else f"took {name} ({was}) to {now}"
+    return f"{held} The closest attempt {change}, with {rival} next."
+
+
+def caveat(result: Result) -> str:
+    """What a reader should know before making much of the verdict; empty if nothing."""
+    if result.already_wrong:
+        return ""
+    if result.outcome == "missed-target":
+        return "The answer is wrong all the same. More pixels or more tries might reach the target."
+    if not result.success:
+        return (
+            NOT_SAFE
+            if result.goal.target is None
+            else "That does not make the model safe: another wrong answer may be far easier."
+        )
+    second, first = sorted(result.clean.confidences)[-2:]
+    if first - second < NEARLY_TIED_WITHIN:
+        return f"A cheap win: the clean answer was nearly tied, {percent(first)} against {percent(second)}."
+    if first < UNSURE_BELOW:
+        return f"A cheap win: the model was only {percent(first)} sure to begin with."
+    if result.settings.fewest and len(result.edits) > 1:
+        return "These are the fewest edits that this search found; fewer may exist."
+    return ""
+
+
+def _seconds(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 0.095 else f"{math.ceil(seconds * 100) / 100:.2f} s"

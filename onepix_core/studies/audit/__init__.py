@@ -1,1 +1,0 @@
-"""The audit: a study of a user's own images, with a report."""
