@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from onepix_core import OnepixError, attack
 from onepix_core.colour import samples
 from onepix_core.colour.card import ColourCard, Experiment
-from onepix_core.colour.cars import Cars, Sample, two_tone
+from onepix_core.colour.cars import Cars, CarSample, two_tone
 from onepix_core.colour.evaluation import roc
 from onepix_core.colour.experiments import ROWS
 from onepix_core.colour.figures import ColourStudy
@@ -21,6 +21,7 @@ from onepix_core.colour.recogniser import BUNDLED, NAME, Recogniser
 from onepix_core.colour.schemes import SCHEMES
 from onepix_core.colour.weightings import loss_targets, loss_weights
 from onepix_core.paths import ASSETS
+from onepix_core.reporting.colour.summary import reading_in_words
 from tests.toys import write_images
 
 RGB = st.tuples(*[st.integers(0, 255)] * 3)
@@ -75,7 +76,7 @@ def test_lab81_takes_its_lightness_from_the_car_and_low_scores_are_unsure():
     reading = Reading("red", 0.9, scores, *top_colours(SCHEMES["lab81"], scores, 33))
     assert reading.colours[:, 0].tolist() == [33] * 3
     assert reading.record()["unsure"]
-    assert reading.in_words.startswith("unsure")
+    assert reading_in_words(reading).startswith("unsure")
 
 
 def test_the_aucs_equal_scikit_learns():
@@ -94,7 +95,7 @@ def test_a_derived_box_lies_on_paint_that_suits_the_name_or_nowhere():
 
 def test_a_synthetic_two_tone_car_shows_both_of_its_truths():
     cars = [np.full((64, 64, 3), paint, np.uint8) for paint in PAINTS.values()] * 3
-    made = two_tone([Sample.of(car, None, [car]) for car in cars], np.random.default_rng(0))
+    made = two_tone([CarSample.of(car, None, [car]) for car in cars], np.random.default_rng(0))
     assert made
     for sample in made:
         assert distance(*sample.truths) > 40

@@ -20,7 +20,7 @@ from onepix_core.scoring import scorer
 from onepix_core.scoring.devices import choose_device, forward_on
 from onepix_core.studies import executors
 from onepix_core.training.checkpoint import Checkpoint
-from onepix_core.training.loop import descend
+from onepix_core.training.loop import Task, run_epochs
 from onepix_core.training.recipes import Recipe
 from onepix_core.ui.hosting import HOST
 from tests.toys import LABELS, constant, grey, toy, write_images
@@ -121,17 +121,8 @@ def test_training_on_mps_is_not_channels_last(monkeypatch, tmp_path):
     body, plain = nn.Conv2d(3, 2, 3), []
     body.register_forward_pre_hook(lambda _, given: plain.extend(t.is_contiguous() for t in (*given, body.weight)))
     with OnTheCpu():
-        descend(
-            body,
-            lambda scores, *_: scores(grey()[None]).mean(),
-            1,
-            normalisation=([0.0], [1.0]),
-            recipe=Recipe(1, 0.1),
-            seed=0,
-            device="mps",
-            checkpoint=Checkpoint(tmp_path / "checkpoint", ""),
-            on_progress=None,
-        )
+        task = Task(lambda: body, lambda scores, *_: scores(grey()[None]).mean(), 1, Recipe(1, 0.1), 0, "")
+        run_epochs(body, task, "mps", Checkpoint(tmp_path / "checkpoint", ""), None)
     assert plain == [True, True]
 
 

@@ -86,13 +86,14 @@ def predict(
     """Name each car's colour, a line a picture. One that cannot be read is reported, and the rest go on."""
     from onepix_core.colour.cars import squashed
     from onepix_core.colour.recogniser import Recogniser
+    from onepix_core.reporting.colour.summary import reading_in_words
 
     corners = _corners(box) if box else None
     for image, reading in answer_each(images, lambda path: squashed(_car(path, corners)), Recogniser.load(model).read):
         if not isinstance(reading, OnepixError):
             record = reading.record()
             swatches = ", ".join(f"{each['hex']} {each['score']:.2f}" for each in record["colours"])
-            emit(as_json, {"image": str(image), **record}, f"{image}: {reading.in_words} ({swatches})")
+            emit(as_json, {"image": str(image), **record}, f"{image}: {reading_in_words(reading)} ({swatches})")
         elif as_json:  # so that lines and pictures stay in step
             emit(True, {"image": str(image), "error": str(reading)}, "")
 
@@ -134,12 +135,12 @@ def study(
     as_json: JsonOption = False,
 ) -> None:
     """Train and evaluate every row of the study's tables. After a kill, the same command resumes."""
-    from onepix_core.colour.study import run_study
+    from onepix_core.colour.study import run_experiments
     from onepix_core.reporting.colour.summary import against_the_study
 
     cars = _load(data)
     with titled_progress_bar() as advance:
-        results = run_study(cars, out, epochs=epochs, device=device, on_progress=advance)
+        results = run_experiments(cars, out, epochs=epochs, device=device, on_progress=advance)
     headings, rows = against_the_study(results)
     for row in rows if as_json else (headings, *rows):
         text = f"{row[0]:<32}" + "".join(f"{cell:<19}" for cell in row[1:])

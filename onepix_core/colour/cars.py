@@ -28,7 +28,7 @@ def squashed(car: Pixels, side: int = KEPT_SIDE) -> Pixels:
 
 
 @dataclass(frozen=True)
-class Sample:
+class CarSample:
     pixels: Pixels
     name: str | None
     truths: Floats
@@ -50,8 +50,8 @@ class Sample:
 class Cars:
     name: str
     derived: bool
-    train: list[Sample]
-    val: list[Sample]
+    train: list[CarSample]
+    val: list[CarSample]
 
     @classmethod
     def load(cls, data: Path, on_progress: Progress | None = None) -> Self:
@@ -64,7 +64,7 @@ class Cars:
         by_image: dict[str, list[tuple[int, Car]]] = {}
         for number, car in enumerate(labels.cars, 1):
             by_image.setdefault(car.image.replace("\\", "/"), []).append((number, car))
-        splits: dict[str, list[Sample]] = {"train": [], "val": []}
+        splits: dict[str, list[CarSample]] = {"train": [], "val": []}
         tenths = list(held_out(cars[0][1].name for cars in by_image.values()))
         faults, has_val = [], any(car.split == "val" for car in labels.cars)
         for done, (file, cars) in enumerate(by_image.items()):
@@ -75,7 +75,7 @@ class Cars:
                     faults += found
                     continue
                 patches = [cut(image, box) for box in car.colour_boxes]
-                sample = Sample.of(cut(image, car.box) if car.box else image, car.name, patches)
+                sample = CarSample.of(cut(image, car.box) if car.box else image, car.name, patches)
                 splits["val" if tenths[done] and not has_val else car.split or "train"].append(sample)
             if on_progress:
                 on_progress(done + 1, len(by_image))
@@ -89,7 +89,7 @@ class Cars:
         return digest.hexdigest()[:16]
 
 
-def two_tone(samples: Sequence[Sample], rng: np.random.Generator) -> list[Sample]:
+def two_tone(samples: Sequence[CarSample], rng: np.random.Generator) -> list[CarSample]:
     """Synthetic: one part takes another car's paint. Both truths are real medians of the recoloured picture."""
     plain, made = [sample for sample in samples if len(sample.truths) == 1], []
     for sample in plain:
@@ -99,11 +99,11 @@ def two_tone(samples: Sequence[Sample], rng: np.random.Generator) -> list[Sample
         if paints and boxes[0] and boxes[1]:
             where = part * recolouring.oval(part.shape)
             car = recolouring.repainted(sample.pixels, median_colour(cut(sample.pixels, boxes[0])), paints[0], where)
-            made.append(Sample.of(car, None, [cut(car, boxes[0]), cut(car, boxes[1])]))
+            made.append(CarSample.of(car, None, [cut(car, boxes[0]), cut(car, boxes[1])]))
     return made
 
 
-def over_exposed(samples: Sequence[Sample], rng: np.random.Generator) -> list[Sample]:
+def over_exposed(samples: Sequence[CarSample], rng: np.random.Generator) -> list[CarSample]:
     """Synthetic. The paint is what it was, so the truth and the name stay, and only the picture changes."""
     cars = (recolouring.over_exposed(sample.pixels, rng.uniform(1.3, 1.8)) for sample in samples)
     pairs = zip(samples, cars, strict=True)

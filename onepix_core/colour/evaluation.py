@@ -8,7 +8,7 @@ from sklearn.metrics import auc, roc_curve
 
 from onepix_core.arrays import Floats, Mask
 from onepix_core.colour import figures
-from onepix_core.colour.cars import Cars, Sample, over_exposed, two_tone
+from onepix_core.colour.cars import Cars, CarSample, over_exposed, two_tone
 from onepix_core.colour.figures import COMMONEST, MEAN, MEDIAN, NETWORK, Errors, Evaluation, Roc
 from onepix_core.colour.lab_space import distance, mean_colour, median_colour, to_lab
 from onepix_core.colour.reading import Reading
@@ -75,7 +75,7 @@ def roc(truth: Mask, scores: Floats) -> Roc:
     return Roc(pooled=auc(false, true), averaged=each.mean() if occurs.any() else None, curve=curve)
 
 
-def both_found(sample: Sample, reading: Reading) -> bool:
+def both_found(sample: CarSample, reading: Reading) -> bool:
     return bool((distance(sample.truths[:, None], reading.colours).min(axis=1) <= figures.FOUND_WITHIN).all())
 
 
@@ -85,18 +85,18 @@ def _by_nearness(scheme: Scheme, colours: Floats) -> Floats:
     return gaussian(np.linalg.norm(gaps, axis=-1), BASELINE_WIDTH)
 
 
-def _named_right(samples: Sequence[Sample], readings: Sequence[Reading]) -> Rate:
+def _named_right(samples: Sequence[CarSample], readings: Sequence[Reading]) -> Rate:
     right = [sample.name == reading.name for sample, reading in zip(samples, readings, strict=True) if sample.name]
     return Rate(sum(right), len(right))
 
 
-def _errors(samples: Sequence[Sample], colours: Sequence[Floats]) -> Errors:
+def _errors(samples: Sequence[CarSample], colours: Sequence[Floats]) -> Errors:
     gaps = np.array([distance(sample.truths, colour).min() for sample, colour in zip(samples, colours, strict=True)])
     histogram = np.histogram(gaps.clip(0, figures.ERROR_BINS[-1]), figures.ERROR_BINS)[0]
     return Errors(median=np.median(gaps), histogram=histogram.tolist())
 
 
-def _confusion(scheme: Scheme, samples: Sequence[Sample], scores: Floats) -> list[list[int]]:
+def _confusion(scheme: Scheme, samples: Sequence[CarSample], scores: Floats) -> list[list[int]]:
     """A finer scheme's class counts for the RGB-8 class that its centre lies in."""
     coarse, table = SCHEMES["rgb8"], np.zeros((8, 9), int)
     for sample, row in zip(samples, scores, strict=True):
@@ -109,7 +109,7 @@ def _confusion(scheme: Scheme, samples: Sequence[Sample], scores: Floats) -> lis
     return confusion
 
 
-def _likeness(samples: Sequence[Sample]) -> list[float]:
+def _likeness(samples: Sequence[CarSample]) -> list[float]:
     shares = []
     for patch in (patch for sample in samples for patch in sample.patches):
         colours = np.vstack([mean_colour(patch), median_colour(patch), to_lab(patch.reshape(-1, 3))])

@@ -8,7 +8,6 @@ import numpy as np
 from onepix_core.arrays import Floats
 from onepix_core.colour.lab_space import to_hex
 from onepix_core.colour.schemes import CELL, Scheme
-from onepix_core.reporting.wording import percent
 
 TOP = 3
 NEARBY = np.array([25, CELL + 1, CELL + 1])
@@ -29,11 +28,6 @@ class Reading:
     @property
     def unsure(self) -> bool:
         return bool(self.strengths[0] < UNSURE_BELOW)
-
-    @property
-    def in_words(self) -> str:
-        named = f"{self.name} ({percent(self.confidence)})" if self.name else to_hex(self.colours[0])
-        return f"unsure: every colour scores low; the best guess is {named}" if self.unsure else named
 
     def record(self) -> dict[str, Any]:
         colours = [

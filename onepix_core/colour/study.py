@@ -14,7 +14,9 @@ from onepix_core.files import write_whole
 STUDY_FILE = "colour.study.json"
 
 
-def run_study(cars: Cars, out: Path, *, epochs: int | None, device: str, on_progress: TitledProgress) -> ColourStudy:
+def run_experiments(
+    cars: Cars, out: Path, *, epochs: int | None, device: str, on_progress: TitledProgress
+) -> ColourStudy:
     """Run again with the same `out`, it resumes."""
     rows = {}
     for key, row in ROWS.items():

@@ -11,17 +11,13 @@ from torch.nn import functional
 
 from onepix_core.arrays import Ints, Progress
 from onepix_core.colour.card import CARD_FILE, ColourCard, Experiment
-from onepix_core.colour.cars import Cars, Sample, over_exposed, squashed, two_tone
+from onepix_core.colour.cars import Cars, CarSample, over_exposed, squashed, two_tone
 from onepix_core.colour.recogniser import Recogniser, network
 from onepix_core.colour.schemes import SCHEMES
 from onepix_core.colour.weightings import loss_targets, loss_weights
 from onepix_core.errors import OnepixError
-from onepix_core.files import locked, write_whole
-from onepix_core.models.card import NORMALISATION
-from onepix_core.scoring.devices import choose_device
 from onepix_core.training.augment import augment, zoom
-from onepix_core.training.checkpoint import CHECKPOINT_FILE, Checkpoint, refuse_if_taken, save_weights
-from onepix_core.training.loop import Loss, Scores, descend
+from onepix_core.training.loop import Loss, Scores, Task, fit
 from onepix_core.training.recipes import Recipe
 
 PEAK_RATE = 0.004
@@ -35,7 +31,7 @@ def train(
     cars: Cars, experiment: Experiment, out: Path, *, device: str = "auto", on_progress: Progress | None = None
 ) -> Recogniser:
     """A folder that this same training finished is left as it is. The validation cars steer nothing."""
-    scheme, device = SCHEMES[experiment.scheme], choose_device(device)
+    scheme = SCHEMES[experiment.scheme]
     truths = [truth for sample in cars.train for truth in sample.truths]
     if len(truths) < 2:
         raise OnepixError("Training needs at least two cars with a colour box.")
@@ -53,33 +49,23 @@ def train(
         card.digest,
     ):
         return Recogniser.load(out)
-    refuse_if_taken(out, CARD_FILE)
     samples, rng = cars.train, np.random.default_rng(experiment.seed)
     if not experiment.as_study:
         bright = [replace(sample, name=None) for sample in over_exposed(samples[::OVER_EXPOSED_EVERY], rng)]
         samples = samples + two_tone(samples, rng) + bright
-    checkpoint = Checkpoint(out / CHECKPOINT_FILE, f"{card.digest} {experiment.options}")
-    with locked(checkpoint.path), torch.random.fork_rng(devices=[]):
-        torch.manual_seed(experiment.seed)
-        body = network(experiment, len(card.names))
-        descend(
-            body,
-            _loss(samples, experiment, card.names),
-            len(samples),
-            normalisation=NORMALISATION,
-            recipe=Recipe(experiment.epochs, PEAK_RATE, adam=True),
-            seed=experiment.seed,
-            device=device,
-            checkpoint=checkpoint,
-            on_progress=on_progress,
-        )
-        save_weights(body.half(), out)
-        write_whole(out / CARD_FILE, card.model_dump_json().encode())
-        checkpoint.path.unlink()
+    task = Task(
+        build=lambda: network(experiment, len(card.names)),
+        loss=_loss(samples, experiment, card.names),
+        images=len(samples),
+        recipe=Recipe(experiment.epochs, PEAK_RATE, adam=True, half=True),
+        seed=experiment.seed,
+        fingerprint=f"{card.digest} {experiment.options}",
+    )
+    fit(task, out / CARD_FILE, lambda _: card, device, on_progress)
     return Recogniser.load(out)
 
 
-def _loss(samples: list[Sample], experiment: Experiment, names: tuple[str, ...]) -> Loss:
+def _loss(samples: list[CarSample], experiment: Experiment, names: tuple[str, ...]) -> Loss:
     """A car without a colour box teaches the name head alone, and one without a name the colour head alone."""
     scheme = SCHEMES[experiment.scheme]
     images = np.stack([squashed(sample.pixels, experiment.input_size) for sample in samples])

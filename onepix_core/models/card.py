@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, Field, PositiveFloat
 
 from onepix_core.errors import OnepixError
-from onepix_core.files import read_json, write_whole
+from onepix_core.files import read_json
 from onepix_core.images.resizing import Resize
 from onepix_core.models.spec import ModelSpec
 from onepix_core.models.variants import INPUT_SIZES, find_variant
@@ -41,9 +41,6 @@ class Card(BaseModel, frozen=True):
 
     def spec(self, name: str) -> ModelSpec:
         return ModelSpec(name, self.labels, Resize((self.input_size,) * 2), self.mean, self.std, source="onepix")
-
-    def write(self, folder: Path) -> None:
-        write_whole(folder / CARD_FILE, self.model_dump_json(indent=2).encode() + b"\n")
 
 
 def read_card(kind: type[AnyCard], file: Path, folder_name: str) -> AnyCard:

@@ -10,7 +10,6 @@ from torch.optim import Optimizer
 
 from onepix_core.errors import OnepixError
 from onepix_core.files import write_whole
-from onepix_core.models.card import WEIGHTS_FILE
 
 VERSION = "1"
 CHECKPOINT_FILE = "checkpoint.safetensors"
@@ -53,13 +52,3 @@ class Checkpoint:
                 like = parameter.detach().clone() if value.ndim else parameter.new_zeros(())  # in its layout
                 optimizer.state[parameter][kind] = like.copy_(value)
             return int(file.metadata()["epochs_done"])
-
-
-def save_weights(body: nn.Module, folder: Path) -> None:
-    write_whole(folder / WEIGHTS_FILE, save({key: tensor.contiguous() for key, tensor in body.state_dict().items()}))
-
-
-def refuse_if_taken(folder: Path, card_file: str) -> None:
-    """Weights beside a checkpoint are from a run that was killed just before it wrote its card."""
-    if (folder / card_file).exists() or ((folder / WEIGHTS_FILE).exists() and not (folder / CHECKPOINT_FILE).exists()):
-        raise OnepixError(f"'{folder}' already holds a model with other data or settings; choose another --out.")

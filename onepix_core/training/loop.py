@@ -1,14 +1,22 @@
-"""The training loop, at a rate that rises and then falls to zero in straight lines."""
+"""`fit`: the one training loop, from a new network to a model folder. After a kill it resumes."""
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
+from pydantic import BaseModel
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from onepix_core.arrays import Ints, Pixels, Progress
-from onepix_core.training.checkpoint import Checkpoint
+from onepix_core.errors import OnepixError
+from onepix_core.files import locked, write_whole
+from onepix_core.models.card import NORMALISATION, WEIGHTS_FILE
+from onepix_core.scoring.devices import choose_device
+from onepix_core.training.checkpoint import CHECKPOINT_FILE, Checkpoint
 from onepix_core.training.recipes import Recipe
 
 BATCH_SIZE = 128
@@ -19,18 +27,49 @@ Loss = Callable[[Scores, Ints, np.random.Generator], Tensor]
 """Of the images with these indices."""
 
 
-def descend(
-    body: nn.Module,
-    loss: Loss,
-    images: int,
-    *,
-    normalisation: tuple[tuple[float, ...], tuple[float, ...]],
-    recipe: Recipe,
-    seed: int,
-    device: str,
-    checkpoint: Checkpoint,
-    on_progress: Progress | None,
+class Diverged(OnepixError):
+    """The weights are no longer numbers."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """Everything that decides a network's weights."""
+
+    build: Callable[[], nn.Module]
+    loss: Loss
+    images: int
+    recipe: Recipe
+    seed: int
+    fingerprint: str
+    """Names the data and the settings, so that another task's checkpoint is refused."""
+    normalisation: tuple[tuple[float, ...], tuple[float, ...]] = NORMALISATION
+
+
+def fit(
+    task: Task, card_file: Path, make_card: Callable[[nn.Module], BaseModel], device: str, on_progress: Progress | None
 ) -> None:
+    """Train, then write the weights into the folder of `card_file`, and last the card that `make_card` gives."""
+    folder, device = card_file.parent, choose_device(device)
+    checkpoint = Checkpoint(folder / CHECKPOINT_FILE, task.fingerprint)
+    # Weights beside a checkpoint are from a run that was killed just before it wrote its card.
+    if card_file.exists() or ((folder / WEIGHTS_FILE).exists() and not checkpoint.path.exists()):
+        raise OnepixError(f"'{folder}' already holds a model with other data or settings; choose another --out.")
+    with locked(checkpoint.path), torch.random.fork_rng(devices=[]):
+        torch.manual_seed(task.seed)
+        body = task.build()
+        run_epochs(body, task, device, checkpoint, on_progress)
+        weights = (body.half() if task.recipe.half else body).state_dict()
+        if not all(tensor.isfinite().all() for tensor in weights.values()):
+            raise Diverged("The training diverged; try another seed.")
+        card = make_card(body)
+        write_whole(folder / WEIGHTS_FILE, save({name: tensor.contiguous() for name, tensor in weights.items()}))
+        write_whole(card_file, card.model_dump_json(indent=2) + "\n")
+        checkpoint.path.unlink()
+
+
+def run_epochs(body: nn.Module, task: Task, device: str, checkpoint: Checkpoint, on_progress: Progress | None) -> None:
+    """Gradient descent, at a rate that rises and then falls to zero in straight lines."""
+    recipe, images = task.recipe, task.images
     # Channels-last is quicker, but on MPS some versions of PyTorch get its gradients wrong.
     layout = torch.contiguous_format if device == "mps" else torch.channels_last
     body.to(device, memory_format=layout).train()  # type: ignore[call-overload]
@@ -39,7 +78,7 @@ def descend(
         if recipe.adam
         else torch.optim.SGD(body.parameters(), momentum=0.9, weight_decay=5e-4, nesterov=True, fused=True)
     )
-    mean, std = (torch.tensor(values, device=device)[:, None, None] for values in normalisation)
+    mean, std = (torch.tensor(values, device=device)[:, None, None] for values in task.normalisation)
     batches, quick = math.ceil(images / BATCH_SIZE), _has_bfloat16(device)
     steps = recipe.epochs * batches
 
@@ -50,13 +89,13 @@ def descend(
         return logits.float()
 
     for epoch in range(checkpoint.restore(body, optimizer), recipe.epochs):
-        rng = np.random.default_rng([seed, epoch])  # so that a resumed training draws the same batches,
+        rng = np.random.default_rng([task.seed, epoch])  # so that a resumed training draws the same batches,
         torch.manual_seed(int(rng.spawn(1)[0].integers(2**63)))  # and drops out the same units
         for step, batch in enumerate(np.array_split(rng.permutation(images), batches), epoch * batches):
             rate = np.interp((step + 0.5) / steps, [0, WARM_UP_SHARE, 1], [0, recipe.peak_rate, 0])
             optimizer.param_groups[0]["lr"] = float(rate)
             optimizer.zero_grad()
-            loss(scores, batch, rng).backward()
+            task.loss(scores, batch, rng).backward()
             if recipe.clip:
                 nn.utils.clip_grad_norm_(body.parameters(), recipe.clip)
             optimizer.step()

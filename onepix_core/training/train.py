@@ -7,30 +7,24 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from onepix_core.arrays import Ints, Progress
 from onepix_core.errors import OnepixError
-from onepix_core.files import locked
 from onepix_core.images.datasets import DataSet, LabelledImages
 from onepix_core.images.resizing import Resize
 from onepix_core.models.card import CARD_FILE, NORMALISATION, Card
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.loading import load_model
+from onepix_core.models.network import copy_module
 from onepix_core.models.outputs import with_both_classes
 from onepix_core.models.variants import INPUT_SIZES, Variant, find_variant
-from onepix_core.scoring.devices import choose_device
 from onepix_core.training.augment import augment
-from onepix_core.training.checkpoint import CHECKPOINT_FILE, Checkpoint, refuse_if_taken, save_weights
-from onepix_core.training.loop import Loss, Scores, descend
+from onepix_core.training.loop import Loss, Scores, Task, fit
 from onepix_core.training.noise import with_pixels, with_squares
 from onepix_core.training.recipes import Recipe, recipe_for
 from onepix_core.training.start import start_from
-
-
-class Diverged(OnepixError):
-    """The weights are no longer numbers."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +56,8 @@ class Training:
     def split(self, name: str, on_progress: Progress | None = None) -> LabelledImages:
         return self.data.split(name, Resize((self.side, self.side)), on_progress)
 
-    def digest(self) -> str:
-        images = self.split("train")
+    def digest(self, on_progress: Progress | None = None) -> str:
+        images = self.split("train", on_progress)
         digest = hashlib.sha256(images.images.data)
         digest.update(images.classes.astype(np.int64).tobytes())
         digest.update(repr((images.labels, self.variant, self.recipe.epochs, self.seed)).encode())
@@ -77,38 +71,21 @@ class Training:
 
 def train(training: Training, out: Path, *, device: str = "auto", on_progress: Progress | None = None) -> Card:
     """A folder that this same training finished is left as it is. The test split steers nothing."""
-    variant, device = find_variant(training.variant), choose_device(device)
-    if (out / CARD_FILE).exists() and (card := Card.read(out)).recipe == training.digest():
+    variant, recipe, digest = find_variant(training.variant), training.recipe, training.digest(on_progress)
+    if (out / CARD_FILE).exists() and (card := Card.read(out)).recipe == digest:
         return card
-    refuse_if_taken(out, CARD_FILE)
-    checkpoint_path = out / CHECKPOINT_FILE
     source = load_model(variant.starts_from) if variant.starts_from else None
-    data, test = training.split("train", on_progress), training.split("test", on_progress)
+    data, test = training.split("train"), training.split("test", on_progress)
     mean, std = (source.spec.mean or (0,), source.spec.std or (1,)) if source else NORMALISATION
-    one_logit, digest = training.data.attribute is not None, training.digest()
-    with locked(checkpoint_path), torch.random.fork_rng(devices=[]):
-        torch.manual_seed(training.seed)
+    one_logit = training.data.attribute is not None
+
+    def build() -> nn.Module:
         body = variant.build(1 if one_logit else len(data.labels), training.side)
         if source:
             start_from(body, source, data.labels)
-        descend(
-            body,
-            _loss(data, variant, training.recipe),
-            len(data.images),
-            normalisation=(mean, std),
-            recipe=training.recipe,
-            seed=training.seed,
-            device=device,
-            checkpoint=Checkpoint(checkpoint_path, f"{digest} {training.recipe}"),
-            on_progress=on_progress,
-        )
-        if training.recipe.half:
-            body.half()
-        if not all(tensor.isfinite().all() for tensor in body.state_dict().values()):
-            raise Diverged("The training diverged; try another seed.")
-        model = Classifier.from_module(
-            body, input_size=training.side, labels=data.labels, mean=mean, std=std, outputs="logits"
-        )
+        return body
+
+    def make_card(body: nn.Module) -> Card:
         card = Card(
             architecture=training.variant,
             input_size=training.side,
@@ -120,13 +97,17 @@ def train(training: Training, out: Path, *, device: str = "auto", on_progress: P
             command=training.command(out),
             train_images=len(data.images),
             test_images=len(test.images),
-            accuracy=float(np.mean(model.predict(test.images).argmax(axis=1) == test.classes)),
+            accuracy=0,
             recipe=digest,
         )
-        save_weights(body, out)
-        card.write(out)
-        checkpoint_path.unlink()
-    return card
+        answers = Classifier.from_spec(card.spec(out.name), copy_module(body)).classify(test.images)
+        return card.model_copy(update={"accuracy": float(np.mean(answers.classes == test.classes))})
+
+    task = Task(
+        build, _loss(data, variant, recipe), len(data.images), recipe, training.seed, f"{digest} {recipe}", (mean, std)
+    )
+    fit(task, out / CARD_FILE, make_card, device, on_progress)
+    return Card.read(out)
 
 
 def _loss(data: LabelledImages, variant: Variant, recipe: Recipe) -> Loss:

@@ -2,6 +2,9 @@
 
 from onepix_core.colour.experiments import ROWS
 from onepix_core.colour.figures import COMMONEST, FLOOR, FOUND_WITHIN, MEDIAN, NETWORK, ColourStudy, Evaluation, Roc
+from onepix_core.colour.lab_space import to_hex
+from onepix_core.colour.reading import Reading
+from onepix_core.reporting.wording import percent
 
 Table = tuple[list[str], list[list[str]]]
 
@@ -56,3 +59,8 @@ def against_the_study(study: ColourStudy) -> Table:
         ]
         for key, found in study.rows.items()
     ]
+
+
+def reading_in_words(reading: Reading) -> str:
+    named = f"{reading.name} ({percent(reading.confidence)})" if reading.name else to_hex(reading.colours[0])
+    return f"unsure: every colour scores low; the best guess is {named}" if reading.unsure else named

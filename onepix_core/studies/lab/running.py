@@ -18,7 +18,8 @@ from onepix_core.studies.lab.bench import Bench, Measured, digest
 from onepix_core.studies.lab.results import Entry, Lab, Replay, Setup, model_folder
 from onepix_core.studies.rates import Rate
 from onepix_core.studies.replay import replay
-from onepix_core.training.train import Diverged, Training, train
+from onepix_core.training.loop import Diverged
+from onepix_core.training.train import Training, train
 
 NO_START = "The weights that it starts from could not be downloaded."
 MILD_REACH = 96

@@ -21,6 +21,7 @@ from onepix_core.images.encoding import thumbnail_uri
 from onepix_core.images.gallery import photographs
 from onepix_core.images.reading import load_image
 from onepix_core.reporting.colour import charts
+from onepix_core.reporting.colour.summary import reading_in_words
 from onepix_core.reporting.verdict import ATTACKER_NOTE
 from onepix_core.ui.hosting import MAX_TRIES
 from onepix_core.ui.parts.attack_settings import KEPT, pick_edits_and_budget
@@ -133,7 +134,7 @@ def _show_colours(photo: _Photo) -> None:
         )
         st.caption(f"Drag a box round the car. Arrow keys move it, and with Shift resize it. {as_text(photo.credit)}")
     with answer:
-        st.header(as_text(f"The camera {'is' if reading.unsure else 'says'} {reading.in_words}"), anchor=False)
+        st.header(as_text(f"The camera {'is' if reading.unsure else 'says'} {reading_in_words(reading)}"), anchor=False)
         found = (
             _swatch(lab, f"Score {score:.2f}") for lab, score in zip(reading.colours, reading.strengths, strict=True)
         )
