@@ -93,6 +93,9 @@ class Playback {
     setText(this.find(".note"), verdict?.note ?? this.data.note);
     if (verdict) headline.dataset.verdict = verdict.outcome;
     else delete headline.dataset.verdict;
+    setText(this.find(".about"), this.data.about ?? "");
+    setText(this.find(".stale"), this.data.stale ?? "");
+    this.find(".banner").toggleAttribute("data-stale", Boolean(this.data.stale));
 
     const idle = this.data.status === "preview";
     for (const control of this.find(".transport").children) control.disabled = idle;

@@ -56,7 +56,7 @@ class Ripple {
       Object.assign(pen, { fillStyle: "rgb(128 128 128 / 25%)" }).fillRect(x(0), y(size), x(this.last) - x(0), 1);
       Object.assign(pen, { fillStyle: style.color }).fillText(`${Number(size.toPrecision(3))}%`, 3 * letter, y(size) + letter / 3);
     }
-    pen.fillText("last layer", width - 4, height - 4);
+    pen.fillText("later layers →", width - 4, height - 4);
     Object.assign(pen, { textAlign: "left" }).fillText("image", x(0), height - 4);
     ["--rival", "--true"].forEach((name, side) => {
       const points = this.data.layers.slice(0, this.at + 1).map((layer, index) => [x(index), y(layer.sizes[side])]);
