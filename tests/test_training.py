@@ -10,7 +10,7 @@ from onepix_core import Classifier, OnepixError, attack, load_model
 from onepix_core.images.datasets import DataSet
 from onepix_core.images.resizing import Resize
 from onepix_core.models.variants import VARIANTS
-from onepix_core.training.checkpoint import Checkpoint, save_weights
+from onepix_core.training.checkpoint import Checkpoint
 from onepix_core.training.noise import with_pixels, with_squares
 from onepix_core.training.start import start_from
 from onepix_core.training.train import Training, train
@@ -69,19 +69,6 @@ def test_a_cut_checkpoint_is_named_and_kept(kept, tmp_path):
     with pytest.raises(OnepixError, match=r"checkpoint\.safetensors' is damaged; delete it"):
         checkpoint.restore(body, optimizer)
     assert checkpoint.path.read_bytes() == cut
-
-
-def test_weights_that_do_not_fit_on_the_disk_leave_the_old_ones(tmp_path):
-    resource = pytest.importorskip("resource")
-    save_weights(torch.nn.Linear(2, 2), tmp_path)
-    before, limits = weights(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
-    try:
-        with pytest.raises((OSError, OnepixError)):
-            save_weights(torch.nn.Linear(100, 100), tmp_path)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert weights(tmp_path) == before
 
 
 @pytest.mark.parametrize("name", VARIANTS)

@@ -107,7 +107,7 @@ def attack(
 def choose_goal(
     model: Classifier, image: Pixels, clean: Answers, label: str | int | None, target: str | int | None = None
 ) -> Goal:
-    """With no label, the undefended model's answer is the truth, so that a defence which changes it is seen to."""
+    """Find the true class and the target. With no label, the undefended model's answer is the truth."""
     if label is None:
         label = int((model.undefended.answer(image) if model.spec.defence else clean).classes)
     true_class, target_class = model.class_index(label), None if target is None else model.class_index(target)

@@ -33,7 +33,7 @@ class Link:
 
 
 def link_query(model: str, image: str | None, settings: Settings, target: int | None, hide: Sequence[str] = ()) -> str:
-    """Every setting is written out, so that a link outlives a change of the defaults."""
+    """Write a link's query. It gives the defaults too, so that the link outlives a change of them."""
     values = {"v": VERSION, "model": model, "image": image, "optimizer": settings.optimizer.name}
     values |= settings.model_dump(exclude={"optimizer", "fewest"})
     values |= {"target": None if target is None else str(target), "fewest": "1" if settings.fewest else None}
@@ -45,7 +45,7 @@ def link_query(model: str, image: str | None, settings: Settings, target: int | 
 def read_link(
     query: Mapping[str, Sequence[str]], ranges: Mapping[str, tuple[float, float]], controls: Collection[str]
 ) -> Link:
-    """Each value that cannot be used is named in `problems`. The type of a range's ends is that of its value."""
+    """Read a link's query. Numbers must lie in `ranges`; each part that cannot be used is named in `problems`."""
     link = Link()
     if (version := query.get("v", [VERSION])[-1]) != VERSION:
         return Link(problems=[f"It is of version {version[:20]}, and this onepix reads version {VERSION}."])

@@ -8,7 +8,7 @@ LARGE_IMAGE_SIDE = 100
 
 
 def stronger(result: Result) -> Threat | None:
-    """More edits, and on a large image, where single pixels seldom matter, squares."""
+    """The threat to try after a failed attack: more edits, and on a large image squares. None if there is none."""
     if result.success or result.already_wrong:
         return None
     large = min(result.original.shape[:2]) >= LARGE_IMAGE_SIDE

@@ -34,7 +34,7 @@ class Car(BaseModel):
     split: Annotated[Split | None, BeforeValidator(_tidied)] = None
 
     def with_derived_box(self, image: Pixels) -> Self:
-        """With no even patch that suits its name it gets no colour box, and counts for its name only."""
+        """Give the car a colour box on an even patch that suits its name, if it has such a patch."""
         patch = find_patch(image, self.name)
         return self.model_copy(update={"colour_boxes": [patch] if patch else []})
 

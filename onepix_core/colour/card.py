@@ -16,7 +16,7 @@ CARD_FILE = "colour.json"
 
 
 class Experiment(CheckedSettings):
-    """The defaults are the bundled model's."""
+    """The settings of one colour model's training. The defaults are the bundled model's."""
 
     scheme: Literal["rgb8", "lab810", "lab81"] = "lab810"
     output: Literal["softmax", "sigmoid"] = "sigmoid"
@@ -62,6 +62,6 @@ class ColourCard(BaseModel, frozen=True):
         return read_card(cls, folder / CARD_FILE, "a colour model's folder")
 
     def spec(self, name: str) -> ModelSpec:
-        """Of the head that names the colour."""
+        """The spec of the head that names the colour."""
         resize = Resize((self.experiment.input_size,) * 2, squash=True)
         return ModelSpec(name, self.names, resize, *NORMALISATION, source="onepix")

@@ -23,7 +23,7 @@ TONES_APART = 40
 
 
 def squashed(car: Pixels, side: int = KEPT_SIDE) -> Pixels:
-    """Through the kept size, so that a network sees the same in training and in use."""
+    """Resize a car to a square, by way of KEPT_SIDE, so that a network sees the same in training and in use."""
     return Resize((side, side), squash=True)(Resize((KEPT_SIDE, KEPT_SIDE), squash=True)(car))
 
 
@@ -55,7 +55,7 @@ class Cars:
 
     @classmethod
     def load(cls, data: Path, on_progress: Progress | None = None) -> Self:
-        """From an annotation file, or a folder for each colour name. Without splits, a tenth is held out."""
+        """Read an annotation file, or a folder for each colour name. Without splits, a tenth is held out."""
         if not data.exists():
             raise OnepixError(
                 f"There is no '{data}'; give an annotation file, or a folder with a folder a colour name."
@@ -90,7 +90,7 @@ class Cars:
 
 
 def two_tone(samples: Sequence[CarSample], rng: np.random.Generator) -> list[CarSample]:
-    """Synthetic: one part takes another car's paint. Both truths are real medians of the recoloured picture."""
+    """Make synthetic two-tone cars, by giving one part of each another car's paint."""
     plain, made = [sample for sample in samples if len(sample.truths) == 1], []
     for sample in plain:
         part, others = recolouring.one_part(sample.pixels.shape, rng), rng.integers(len(plain), size=8)
@@ -104,7 +104,7 @@ def two_tone(samples: Sequence[CarSample], rng: np.random.Generator) -> list[Car
 
 
 def over_exposed(samples: Sequence[CarSample], rng: np.random.Generator) -> list[CarSample]:
-    """Synthetic. The paint is what it was, so the truth and the name stay, and only the picture changes."""
+    """Make synthetic over-exposed cars. Their true colours and names stay, since the paint is the same."""
     cars = (recolouring.over_exposed(sample.pixels, rng.uniform(1.3, 1.8)) for sample in samples)
     pairs = zip(samples, cars, strict=True)
     return [replace(sample, pixels=car, mean=mean_colour(car), median=median_colour(car)) for sample, car in pairs]

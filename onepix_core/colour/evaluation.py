@@ -64,7 +64,7 @@ def evaluate(model: Recogniser, cars: Cars) -> Evaluation:
 
 
 def roc(truth: Mask, scores: Floats) -> Roc:
-    """Of (cars, classes)."""
+    """The ROC curve and its areas, for true classes and scores that are both (cars, classes)."""
     false, true, _ = roc_curve(truth.ravel(), scores.ravel())
     shown = np.unique(np.searchsorted(false + true, np.linspace(0, 2, CURVE_POINTS)).clip(0, len(true) - 1))
     occurs = truth.any(axis=0) & ~truth.all(axis=0)
@@ -80,7 +80,7 @@ def both_found(sample: CarSample, reading: Reading) -> bool:
 
 
 def _by_nearness(scheme: Scheme, colours: Floats) -> Floats:
-    """One colour as scores. A single class would lose every tie, and make the baseline look worse than it is."""
+    """Score every class by its nearness to a colour, so that a baseline's one guess gets a fair ROC curve."""
     gaps = (colours[:, None] - scheme.centres) * (scheme.has_lightness, 1, 1)
     return gaussian(np.linalg.norm(gaps, axis=-1), BASELINE_WIDTH)
 
@@ -97,7 +97,7 @@ def _errors(samples: Sequence[CarSample], colours: Sequence[Floats]) -> Errors:
 
 
 def _confusion(scheme: Scheme, samples: Sequence[CarSample], scores: Floats) -> list[list[int]]:
-    """A finer scheme's class counts for the RGB-8 class that its centre lies in."""
+    """The RGB-8 confusion matrix. A finer scheme's class counts for the RGB-8 class that its centre lies in."""
     coarse, table = SCHEMES["rgb8"], np.zeros((8, 9), int)
     for sample, row in zip(samples, scores, strict=True):
         colours = scheme.centres[row > figures.THRESHOLD]

@@ -15,7 +15,7 @@ def to_lab(rgb: ArrayLike) -> Floats:
 
 
 def to_rgb(lab: ArrayLike) -> Pixels:
-    """A colour that no screen can show is clipped to one that it can."""
+    """Convert CIELAB to RGB, clipping any colour that no screen can show."""
     with warnings.catch_warnings(action="ignore"):
         rgb: Pixels = (255 * lab2rgb(np.asarray(lab, np.float32))).round().astype(np.uint8)
     return rgb
@@ -26,7 +26,7 @@ def to_hex(lab: ArrayLike) -> str:
 
 
 def distance(first: ArrayLike, second: ArrayLike) -> Floats:
-    """A channel at a time, since NumPy is slow to sum along an axis of three."""
+    """The Euclidean distance in CIELAB. It sums a channel at a time, as NumPy is slow along an axis of three."""
     first, second = np.asarray(first), np.asarray(second)
     gaps: Floats = np.sqrt(sum((first[..., index] - second[..., index]) ** 2 for index in range(first.shape[-1])))
     return gaps

@@ -43,7 +43,7 @@ NAMES = {
 
 
 def suits(lab: Floats, name: str | None) -> Mask:
-    """With no name, or one that has no rule, any colour does."""
+    """Whether a colour fits a colour name. With no name, or one that has no rule, any colour does."""
     rule = NAMES.get(name or "", Suits((0, 101), (0, 200)))
     hue = (np.degrees(np.arctan2(lab[..., 2], lab[..., 1])) - rule.hue[0]) % 360 + rule.hue[0]
     values = (lab[..., 0], np.hypot(lab[..., 1], lab[..., 2]), hue)

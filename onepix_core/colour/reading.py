@@ -38,7 +38,7 @@ class Reading:
 
 
 def top_colours(scheme: Scheme, scores: Floats, lightness: float) -> tuple[Floats, Floats]:
-    """Each is the mean of a peak and the classes round it, by score, and so finer than one class."""
+    """The TOP colours that the scores point to, and their strengths. Each averages a peak with its neighbours."""
     left, colours, strengths = scores + 1e-30, np.zeros((TOP, 3)), np.zeros(TOP)
     for rank in range(TOP):
         peak = left.argmax()

@@ -77,7 +77,7 @@ class Recogniser:
         return cls(card, load_weights(network(card.experiment, len(card.names)), folder or BUNDLED).eval())
 
     def read(self, cars: Sequence[Pixels]) -> list[Reading]:
-        """Each picture is one car box, of any size."""
+        """Recognise the paint of each car. Each picture is one car box, (h, w, 3) of any size."""
         experiment, names, readings = self.card.experiment, self.card.names, []
         scheme, (mean, std) = SCHEMES[experiment.scheme], map(torch.tensor, NORMALISATION)
         for start in range(0, len(cars), BATCH):

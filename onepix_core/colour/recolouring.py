@@ -19,14 +19,14 @@ def repainted(car: Pixels, old: Floats, new: Floats, where: Floats) -> Pixels:
 
 
 def oval(shape: tuple[int, ...]) -> Floats:
-    """Roughly what a car fills of its box."""
+    """A soft oval mask: roughly what a car fills of its box."""
     y, x = (np.linspace(-1, 1, side) for side in shape[:2])
     inside: Floats = np.clip((1.05 - y[:, None] ** 4 - x**4) * 4, 0, 1)
     return inside
 
 
 def one_part(shape: tuple[int, ...], rng: np.random.Generator) -> Mask:
-    """The top, the bottom, the left or the right."""
+    """A mask of a random part of the picture: the top, the bottom, the left or the right."""
     axis, line = rng.integers(2), rng.uniform(0.45, 0.55)
     part: Mask = (np.indices(shape[:2])[axis] < line * shape[axis]) ^ (rng.random() < 0.5)
     return part

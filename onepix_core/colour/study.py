@@ -17,7 +17,7 @@ STUDY_FILE = "colour.study.json"
 def run_experiments(
     cars: Cars, out: Path, *, epochs: int | None, device: str, on_progress: TitledProgress
 ) -> ColourStudy:
-    """Run again with the same `out`, it resumes."""
+    """Train and evaluate each row of the study's tables. Run again with the same `out`, it resumes."""
     rows = {}
     for key, row in ROWS.items():
         model = train(

@@ -30,7 +30,7 @@ NAME_WEIGHT, NAME_SMOOTHING = 2, 0.1
 def train(
     cars: Cars, experiment: Experiment, out: Path, *, device: str = "auto", on_progress: Progress | None = None
 ) -> Recogniser:
-    """A folder that this same training finished is left as it is. The validation cars steer nothing."""
+    """Train a recogniser into the folder `out`, unless it is there already. The validation cars steer nothing."""
     scheme = SCHEMES[experiment.scheme]
     truths = [truth for sample in cars.train for truth in sample.truths]
     if len(truths) < 2:
@@ -66,7 +66,7 @@ def train(
 
 
 def _loss(samples: list[CarSample], experiment: Experiment, names: tuple[str, ...]) -> Loss:
-    """A car without a colour box teaches the name head alone, and one without a name the colour head alone."""
+    """The loss of both heads. A car without a colour box, or without a name, teaches only the other head."""
     scheme = SCHEMES[experiment.scheme]
     images = np.stack([squashed(sample.pixels, experiment.input_size) for sample in samples])
     named = torch.tensor([names.index(sample.name) if sample.name else -1 for sample in samples])

@@ -19,7 +19,7 @@ def gaussian(gaps: Floats, width: float = WIDTH) -> Floats:
 
 
 class _Around:
-    """The classes as seen from the true ones."""
+    """Each class's distance from a car's true classes."""
 
     def __init__(self, centres: Floats, truths: Floats) -> None:
         self.centres, self.gaps = centres, distance(centres[:, None], truths).min(axis=1)
@@ -47,7 +47,7 @@ WEIGHTINGS: dict[str, tuple[str, Callable[[_Around], Floats]]] = {
 
 
 def loss_weights(scheme: Scheme, truths: Floats, weighting: str) -> Floats:
-    """(classes,), for a car's true colours (colours, 3)."""
+    """How much each class counts in the loss, (classes,), for a car's true colours (colours, 3)."""
     return WEIGHTINGS[weighting][1](_Around(scheme.centres, scheme.centres[scheme.classify(truths)]))
 
 

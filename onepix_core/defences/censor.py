@@ -37,7 +37,7 @@ class Censor:
 
     @classmethod
     def set_on(cls, clean: Iterable[Pixels], false_alarms: float) -> Self:
-        """A conformal threshold: on average, it flags at most that share of further images like these."""
+        """Choose the threshold that flags, on average, at most `false_alarms` of further images like `clean`."""
         needed = images_needed(false_alarms)
         scores = sorted(int(oddness(image[None]).max()) for image in clean)
         if len(scores) < needed:

@@ -55,15 +55,15 @@ def defend(
 
 
 @lru_cache(maxsize=32)
-def _on_bundled(fit: Resize, false_alarms: float) -> Censor:
-    samples = cifar_sample() if max(fit.size) <= CIFAR_SIDE else photographs()
-    return Censor.set_on((fit(load_image(sample.path)) for sample in samples.values()), false_alarms)
+def _on_bundled(resize: Resize, false_alarms: float) -> Censor:
+    samples = cifar_sample() if max(resize.size) <= CIFAR_SIDE else photographs()
+    return Censor.set_on((resize(load_image(sample.path)) for sample in samples.values()), false_alarms)
 
 
 def defend_if_asked(
     model: Classifier, defence: str | None, clean: str | os.PathLike[str] | None, false_alarms: float | None
 ) -> Classifier:
-    """As the commands' options say it: each may be absent, and `clean` is a folder."""
+    """Apply the commands' defence options, any of which may be absent. `clean` is a folder."""
     if (clean is not None or false_alarms is not None) and defence != "censor":
         raise OnepixError("The clean images and the false alarms set the censor; add --defence censor.")
     if defence is None:

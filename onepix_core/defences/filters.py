@@ -12,7 +12,7 @@ Level = TypeVar("Level", np.uint8, np.int16)
 
 
 def neighbours(images: NDArray[Level]) -> list[NDArray[Level]]:
-    """The eight shifted copies. Borders are mirrored, so that no pixel is its own neighbour."""
+    """Eight shifted copies, one for each neighbour. Borders are mirrored, so that no pixel is its own."""
     padded, (height, width) = _padded(images), images.shape[1:3]
     return [padded[:, y : y + height, x : x + width] for y in range(3) for x in range(3) if (y, x) != (1, 1)]
 

@@ -17,7 +17,7 @@ HOW_TO_GET = (
 
 
 def _find(folder: Path, pattern: str) -> list[Path]:
-    """At the top, or as the official download and torchvision nest them."""
+    """Find files in `folder`, or in the subfolders that the official download and torchvision use."""
     return [path for nest in ("", "celeba/", "Anno/", "Img/") for path in sorted(folder.glob(nest + pattern))]
 
 

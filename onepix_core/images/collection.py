@@ -79,5 +79,5 @@ def find_images(folder: Path) -> Collection:
 
 
 def _name(path: Path, folder: Path) -> str:
-    """A name that is not valid text could not be stored."""
+    """The path from `folder` as text, with any undecodable bytes escaped so that it can be stored."""
     return os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace")

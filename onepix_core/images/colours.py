@@ -20,7 +20,7 @@ _SIGNED = 2
 
 
 def opaque_srgb(picture: Image.Image, primaries: int | None) -> Image.Image:
-    """`primaries` is the code in a HEIC or AVIF file's nclx tag, which counts if there is no ICC profile."""
+    """Convert to 8-bit sRGB on white. Without an ICC profile, a HEIC or AVIF file's nclx `primaries` count."""
     profile = picture.info.get("icc_profile")
     if picture.mode.startswith(("I", "F")):
         picture = _eight_bit_grey(picture)
@@ -42,7 +42,7 @@ def opaque_srgb(picture: Image.Image, primaries: int | None) -> Image.Image:
 
 
 def _eight_bit_grey(picture: Image.Image) -> Image.Image:
-    """Pillow clips deep greys at 255 instead of scaling them."""
+    """Scale a deep grey picture to 8 bits. Pillow would clip it at 255 instead."""
     values, tags = np.asarray(picture), getattr(picture, "tag_v2", {})
     bits, signed = tags.get(ExifTags.Base.BitsPerSample, (16,))[0], _SIGNED in tags.get(ExifTags.Base.SampleFormat, ())
     if picture.mode == "I" and bits == 32 and not signed:

@@ -54,9 +54,9 @@ class DataSet:
             if len({file.label for file in self._files["train"]}) < 2 or not self._files["test"]:
                 raise OnepixError(f"'{data}' needs training images of at least two classes, and two of each.")
 
-    def split(self, split: str, fit: Resize, on_progress: Progress | None = None) -> LabelledImages:
-        """Split "train" or "test": by the files' numbers if each has its own, or else with the classes mixed."""
-        if (split, fit) not in self._loaded:
+    def split(self, split: str, resize: Resize, on_progress: Progress | None = None) -> LabelledImages:
+        """Read the "train" or "test" images, in the order of their numbers, or else with the classes mixed."""
+        if (split, resize) not in self._loaded:
             if self._files is None:
                 whole = _download_cifar10(split)
                 pictures, classes, labels = iter(whole.images), whole.classes, whole.labels
@@ -65,17 +65,17 @@ class DataSet:
                 pictures = (load_image(file.path) for file in files)
                 classes = np.array([labels.index(str(file.label)) for file in files])
             with tempfile.TemporaryFile(dir=cache_folder()) as spill:  # all of CelebA at 224 px is 24 GB
-                images = np.asarray(np.memmap(spill, np.uint8, "w+", shape=(len(classes), *fit.size, 3)))
+                images = np.asarray(np.memmap(spill, np.uint8, "w+", shape=(len(classes), *resize.size, 3)))
             for index, picture in enumerate(pictures):
-                images[index] = fit(picture)
+                images[index] = resize(picture)
                 if on_progress:
                     on_progress(index + 1, len(images))
-            self._loaded[split, fit] = LabelledImages(images, classes, labels)
-        return self._loaded[split, fit]
+            self._loaded[split, resize] = LabelledImages(images, classes, labels)
+        return self._loaded[split, resize]
 
 
 def class_folders(folder: Path) -> tuple[dict[str, list[Subject]], tuple[str, ...]]:
-    """CLASS/IMAGE, or that layout under `train` and one of TEST_FOLDERS."""
+    """List the "train" and "test" files and the labels of a folder with a folder for each class."""
     subfolders = {
         path.name.lower(): path for path in folder.glob("*/") if not is_out_folder(path) or find_images(path).subjects
     }
@@ -106,7 +106,7 @@ def _labelled(folder: Path) -> list[Subject]:
 
 
 def held_out(labels: Iterable[str | None]) -> Iterator[bool]:
-    """The second image of each class, and every tenth after it, are for testing."""
+    """Say which images are for testing: the second of each class, and every tenth after it."""
     seen: Counter[str | None] = Counter()
     for label in labels:
         yield seen[label] % HELD_OUT_EVERY == 1

@@ -31,7 +31,7 @@ Rows = list[tuple[int, list[str]]]
 
 
 def label_from_table(images: Collection, table: Path, is_class: Callable[[str], bool]) -> Collection:
-    """An image without a row, a row without an image, and rows that disagree all end up in `skipped`."""
+    """Label the images from a table. Unmatched images and rows, and rows that disagree, go to `skipped`."""
     finder, text = _Finder(images.subjects), read_text(table, western=True)
     rows, image_column = max(
         (_with_image_column(_split(text, delimiter, table), finder) for delimiter in ",;\t|"),
@@ -114,7 +114,7 @@ def _split(text: str, delimiter: str, table: Path) -> Rows:
 
 
 def _with_image_column(rows: Rows, finder: _Finder) -> tuple[Rows, int]:
-    """Row numbers can match files called 1.png: so whole names count more, and a column of 0, 1, 2… loses a tie."""
+    """Find the column that names the images. Whole file names count most, as row numbers can match 1.png."""
     found = {(column, cell) for _, cells in rows for column, cell in enumerate(cells) if finder(cell)}
     votes = Counter(column for column, cell in found for _ in range(1 + _has_suffix(cell)))
     column = min(votes, key=lambda each: (-votes[each], _counts_up(rows, each), each), default=0)
@@ -148,7 +148,7 @@ def _label_column(table: Path, headings: list[str], rows: Rows, images: int, is_
         possible = [column for column in possible if headings[column] or not _counts_up(rows, column)]
 
     def names_classes(column: int) -> bool:
-        """Numbers do not count: a fold or a size is as good a class index as any."""
+        """Whether a column holds class names. Numbers do not count, since a fold looks like a class index."""
         cells = Counter(cells[column] for _, cells in rows if cells[column])
         named = sum(times for cell, times in cells.items() if _letters(cell) and is_class(cell))
         return 2 * named >= cells.total()

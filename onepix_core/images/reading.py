@@ -41,7 +41,13 @@ TiffImagePlugin.OPEN_INFO.setdefault((TiffImagePlugin.MM, 0, (1,), 1, (16,), ())
 
 
 def load_image(source: str | os.PathLike[str] | bytes | BinaryIO) -> Pixels:
-    """Read a path, bytes or an open file as uint8 (h, w, 3), not resized. Transparency becomes white."""
+    """Read a path, bytes or an open file as uint8 (h, w, 3), not resized. Transparency becomes white.
+
+    The picture is upright and in sRGB, as a photo viewer shows it.
+
+    Example:
+        `load_image("cat.jpg").shape`
+    """
     name, data = _read(source)
     try:
         with warnings.catch_warnings(action="ignore"):  # Pillow warns of sizes below our own limit
@@ -115,7 +121,7 @@ def _loaded(data: bytes) -> Image.Image:
 
 
 def _turn(picture: Image.Image) -> Image.Transpose | None:
-    """Pillow's exif_transpose also writes the EXIF again, and fails if any tag has the wrong type."""
+    """Turn a picture upright. Pillow's own function rewrites the EXIF too, and fails on a mistyped tag."""
     with suppress(Exception):  # viewers ignore EXIF that they cannot read
         return _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
     return None

@@ -40,7 +40,7 @@ class Resize:
 
 
 def as_pixels(images: object, dimensions: int) -> Pixels:
-    """Refuse anything but 8-bit RGB: guessing whether floats mean 0 to 1 or 0 to 255 gives wrong results."""
+    """Check that `images` are 8-bit RGB. Guessing whether floats mean 0 to 1 or 0 to 255 gives wrong results."""
     array = np.asarray(images)
     if array.dtype != np.uint8 or array.ndim != dimensions or array.shape[-1] != 3 or 0 in array.shape[-3:]:
         shape = "(h, w, 3)" if dimensions == 3 else "(n, h, w, 3)"

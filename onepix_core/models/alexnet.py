@@ -29,7 +29,7 @@ def alexnet(
     silu: bool = False,
     dropout: float = 0.5,
 ) -> nn.Sequential:
-    """Unless `full`, it is narrowed, and its last pooling keeps the map's size, or dropout would leave too little."""
+    """Build an AlexNet. Unless `full`, it is narrower and pools less, so that dropout leaves enough units."""
     activation = nn.SiLU if silu else nn.ReLU
     a, b, c, d, e = WIDTHS if full else (round(width * SMALL_WIDTH) for width in WIDTHS)
     hidden = FULL_HIDDEN if full else SMALL_HIDDEN

@@ -29,7 +29,7 @@ def class_for_label(model: Classifier, label: str) -> int:
 
 
 def as_index(model: Classifier, label: str) -> int | None:
-    """The position that a label gives, if it is no name. Where all names are numbers, a number is never one."""
+    """Read a label as a class index; None if it is a class's name, or if all the names are numbers."""
     names = model.labels
     if (number := _number(label)) is None or label in names or all(_number(name) is not None for name in names):
         return None
@@ -57,7 +57,7 @@ def is_imagenet(labels: tuple[str, ...]) -> bool:
 
 
 def _number(label: str) -> int | None:
-    """Spreadsheets write 3 as 3.0."""
+    """Read a label as a whole number, if it is one. Spreadsheets write 3 as 3.0."""
     whole = re.fullmatch(r"\s*(\d{1,12})([.,]0+)?\s*", label)
     return int(whole[1]) if whole else None
 
@@ -77,7 +77,7 @@ def _imagenet() -> dict[str, list[str]]:
 
 @lru_cache(maxsize=8)
 def _other_names(labels: tuple[str, ...]) -> dict[str, list[int]]:
-    """A model that lists ImageNet's classes in order is matched by position, and any other by name."""
+    """The classes that each ImageNet synonym or WordNet id stands for in this model."""
     own, in_order = [plain_name(label) for label in labels], is_imagenet(labels)
     table: dict[str, list[int]] = {}
     for position, known in enumerate(_all_names()):

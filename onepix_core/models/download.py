@@ -57,7 +57,7 @@ def from_hub(repository: str, name: str, on_progress: Progress | None) -> Path:
 
 
 def from_url(url: str, name: str, on_progress: Progress | None) -> Path:
-    """For torchvision's files, whose names end in the start of their SHA-256."""
+    """Download one of torchvision's files, and check it against the start of the SHA-256 in its name."""
     import requests
 
     path = _path_for(url)

@@ -38,7 +38,7 @@ class _OnnxFile:
     classes: int
 
     def __call__(self, images: Pixels) -> Any:
-        """The file itself says whether channels come first or last, and whether its batch has a fixed length."""
+        """Score uint8 images (n, h, w, 3), in the channel order and the batch length that the file asks for."""
         (expected,) = self._session.get_inputs()
         batch = self.scaling.normalise(images).numpy().astype(INPUT_TYPES[expected.type])
         if expected.shape[1] != 3 and expected.shape[3] == 3:

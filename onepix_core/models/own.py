@@ -35,7 +35,7 @@ def is_own(name: str, stated: dict[str, Any]) -> bool:
 
 
 def refuse_statements(name: str, stated: dict[str, Any]) -> None:
-    """For a model that describes itself."""
+    """Raise an error if the user describes a model that brings its own description."""
     if stated:
         hint = f"write {TIMM_PREFIX}NAME or {TORCHVISION_PREFIX}NAME with --weights for your own"
         if list(stated) == ["labels"]:
@@ -86,7 +86,7 @@ def _labels(given: Sequence[str] | str | Path) -> list[str]:
 
 
 def _call_factory(source: str, function: str) -> Any:
-    """The code is the user's own, named on their own command line. Pages and stored files never name a factory."""
+    """Run the user's own function that builds a model. Pages and stored files can never name one."""
     is_file = source.endswith(".py")
     sys.path.append(str(Path(source).expanduser().resolve().parent if is_file else Path.cwd()))
     try:

@@ -38,7 +38,7 @@ def timm_classifier(body: nn.Module, name: str) -> Classifier:
 
 
 def _timm_resize(record: dict[str, Any], name: str) -> Resize:
-    """Many weights were trained on smaller images than they are meant to be used on."""
+    """The resizing that timm evaluates these weights with, which is often larger than their training size."""
     config = resolve_data_config({}, record, use_test_size=not (name in MODELS and MODELS[name].at_training_size))
     return Resize(
         config["input_size"][1:], config["crop_pct"], config["interpolation"], config["crop_mode"] == "squash"

@@ -39,7 +39,7 @@ def refuse_undeclared_probabilities(scores: Floats, spec: ModelSpec) -> None:
 
 
 def refuse_unsteady(name: str, logits: Callable[[Pixels], Floats], probes: Pixels, first_answers: Floats) -> None:
-    """A search compares scores of different tries, so each image must always get the same ones."""
+    """Raise an error unless each image always gets the same scores, which comparing tries relies on."""
     if not _same(logits(probes), first_answers):
         raise OnepixError(
             f"{name} answers differently each time it sees the same image, so no search can be trusted; "

@@ -27,7 +27,7 @@ class Block(nn.Module):
 
 
 def resnet(outputs: int, *, full: bool, depth: int = 18, silu: bool = False) -> nn.Sequential:
-    """Unless `full`, it has half the width."""
+    """Build a ResNet. Unless `full`, it has half the width."""
     channels = stem = 64 if full else 32
     activation = nn.SiLU if silu else nn.ReLU
     layers: list[nn.Module] = [*_normalised(3, stem, 7, 2), activation(), nn.MaxPool2d(3, 2, 1)]

@@ -26,7 +26,11 @@ OPTIMIZERS = {kind.model_fields["name"].default: kind for kind in _KINDS}
 
 
 def make_optimizer(name: str, settings: Mapping[str, Any] | None = None, preset: str = "default") -> Optimizer:
-    """The optimizer's "default" or "study" settings, with `settings` laid over them."""
+    """The optimizer's "default" or "study" settings, with `settings` laid over them.
+
+    Example:
+        `attack(model, image, optimizer=make_optimizer("pso", {"population": 100}))`
+    """
     if name not in OPTIMIZERS:
         raise unknown("optimizer", name, OPTIMIZERS)
     if preset not in ("default", "study"):

@@ -19,7 +19,7 @@ class Reach(NamedTuple):
     """(changed inputs, taps): the row of `changed` that each feeds through each tap, or len(changed) for none."""
 
     def feeders(self, unchanged: Ints | int, first_row: int = 0) -> Ints:
-        """(changed outputs, taps): the input row, counted from `first_row`, behind each tap, else `unchanged`."""
+        """Which input row each tap of each changed output reads, from `first_row`; `unchanged` where none."""
         inputs, taps = self.lands.shape
         table = np.empty((len(self.changed) + 1, taps), np.int64)
         table[:-1] = unchanged

@@ -19,7 +19,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def conv2d(input: Tensor, weight: Tensor, bias: Tensor | None, *_: Any) -> Tensor:
-    """1×1, with no stride, padding or groups. Left to choose, PyTorch avoids oneDNN on one thread or a small input."""
+    """A 1×1 convolution on oneDNN, which PyTorch would not choose on one thread or for a small input."""
     if not torch.backends.mkldnn.is_available():
         return functional.conv2d(input, weight, bias)
     return torch.mkldnn_convolution(input, weight, bias, (0, 0), (1, 1), (1, 1), 1)

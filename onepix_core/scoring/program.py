@@ -53,7 +53,7 @@ class Program:
         return self._run(self.network.normalise(images), len(images))
 
     def base(self, image: Pixels) -> tuple[Base, Tensor]:
-        """With its scores."""
+        """Run one image (h, w, 3) and keep its activations. Returns them with its scores."""
         base = Base(image, self.network.normalise(image[None])[0].permute(1, 2, 0), {})
         return base, self._run(self.network.normalise(image[None]), 1, keep=base.activations)
 
@@ -92,7 +92,7 @@ class Program:
 
 
 def program_for(model: Classifier) -> Program | None:
-    """None for a model that must run as it is."""
+    """The model's fast program, built on first use; None for a model that must run as it is."""
     with _locks.setdefault(model, Lock()):
         if model not in _programs:
             try:
@@ -122,6 +122,6 @@ def _build(network: Network, size: tuple[int, int]) -> Program:
 
 
 def _multiplications(step: Step) -> int:
-    """Of one image, in the layers where nearly all of them are."""
+    """Count a step's multiplications for one image. Only convolutions and linear layers matter."""
     weight = step.args[1] if step.name in ("conv2d", "linear") and len(step.args) > 1 else None
     return step.shapes[step.writes[0]].numel() * weight[0].numel() if isinstance(weight, Tensor) else 0

@@ -30,7 +30,7 @@ _ARITHMETIC = {"abs", "add", "clamp", "div", "iadd", "imul", "isub", "mul", "neg
 
 
 def windowed_step(step: Step) -> WindowedStep | None:
-    """None for a step that mixes distant places, or that is not known not to."""
+    """A version of `step` that recomputes changed places only; None unless it is known to act locally."""
     shapes = list(step.shapes.values())
     if len(step.writes) != 1 or not step.reads or any(len(shape) != 4 or shape[0] != 1 for shape in shapes):
         return None
@@ -121,7 +121,7 @@ def _mostly_changed(patch: Patch) -> bool:
 
 
 def _rounded_up(rows: int) -> int:
-    """PyTorch compiles a kernel for each new shape, so keep to eight row counts in each doubling."""
+    """Round a count of rows up to one of a few values, since PyTorch compiles a kernel for each new shape."""
     unit = 1 if rows <= FEW_ROWS else 2 ** (rows.bit_length() - 4)
     return max(1, math.ceil(rows / unit)) * unit
 

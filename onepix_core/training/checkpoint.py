@@ -29,7 +29,7 @@ class Checkpoint:
         write_whole(self.path, save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, metadata))
 
     def restore(self, body: nn.Module, optimizer: Optimizer) -> int:
-        """Return the number of epochs already done."""
+        """Load the saved weights and optimizer state, if any, and return the number of epochs already done."""
         if not self.path.exists():
             return 0
         try:

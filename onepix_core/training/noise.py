@@ -11,7 +11,7 @@ MILD_SPREAD = 48
 
 
 def with_squares(images: Pixels, rng: np.random.Generator) -> Pixels:
-    """Up to MOST_SQUARES of any colour on each image, their sides from 1 px to a tenth of the image's."""
+    """Paint up to MOST_SQUARES of any colour on a copy of each image, each up to a tenth of its side."""
     noisy, side = images.copy(), min(images.shape[1:3])
     for image, count in zip(noisy, rng.integers(0, MOST_SQUARES + 1, len(images)), strict=True):
         sizes = rng.integers(1, side // 10 + 1, count)
@@ -22,7 +22,7 @@ def with_squares(images: Pixels, rng: np.random.Generator) -> Pixels:
 
 
 def with_pixels(images: Pixels, rng: np.random.Generator) -> Pixels:
-    """Up to MOST_PIXELS of each image. Extreme colours alone would leave an attacker the mild ones."""
+    """Recolour up to MOST_PIXELS of a copy of each image, in extreme, random and mild colours."""
     noisy = images.copy()
     hit = rng.random(images.shape[:3]) < rng.uniform(0, MOST_PIXELS, (len(images), 1, 1))
     own = images[hit]

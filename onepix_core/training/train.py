@@ -70,7 +70,7 @@ class Training:
 
 
 def train(training: Training, out: Path, *, device: str = "auto", on_progress: Progress | None = None) -> Card:
-    """A folder that this same training finished is left as it is. The test split steers nothing."""
+    """Train a variant into the folder `out`, unless it is there already. The test images steer nothing."""
     variant, recipe, digest = find_variant(training.variant), training.recipe, training.digest(on_progress)
     if (out / CARD_FILE).exists() and (card := Card.read(out)).recipe == digest:
         return card
