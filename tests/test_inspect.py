@@ -15,13 +15,16 @@ from torch import nn
 from onepix_core import Classifier, OnepixError, attack, load_image, vulnerability_map
 from onepix_core.explain.accidents import ACCIDENTS, count_accidents
 from onepix_core.explain.carry_over import HANDLINGS, transfer
+from onepix_core.explain.duel import duel
 from onepix_core.explain.painting import Attempt, Painting
 from onepix_core.explain.ripple import layer_changes, ripple
 from onepix_core.images.gallery import cifar_sample
+from onepix_core.reporting import pictures
 from onepix_core.reporting.explanations import map_summary
+from onepix_core.reporting.painting import duel_verdict
 from onepix_core.search.goal import Goal
 from onepix_core.search.space import COLOUR_NAMES
-from onepix_core.search.threat import ONE_PIXEL
+from onepix_core.search.threat import Edit, Threat
 from onepix_core.studies.rates import Rate
 from tests.architectures import SIDE, random_model
 from tests.toys import LABELS, constant, grey, needs_three, paint_by_hand, scores, spied, toy, weak_spot
@@ -31,13 +34,17 @@ def only_yellow_at_8_3(images):
     return scores(1.0, -1.0, 2.0 * (images[:, 3, 8] == (255, 255, 0)).all(axis=1))
 
 
+def blank_painting(model, size=1, target=None):
+    return Painting(grey(), Goal(true_class=0, target=target), Threat(1, size), [Attempt((), model.answer(grey()))])
+
+
 def test_the_map_finds_the_planted_pixel_its_colour_and_its_class():
     found = vulnerability_map(toy(only_yellow_at_8_3, size=(6, 12)), grey(6, 12))
     assert np.argwhere(found.flips).tolist() == [[3, 8]]
     assert found.record()["flips"] == [{"x": 8, "y": 3, "colour": "yellow", "label": "frog"}]
     assert map_summary(found).startswith("1 of 72 pixels can flip cat")
     stored = json.loads(found.to_json())
-    assert (stored["version"], stored["margins"][3][8], COLOUR_NAMES[stored["colours"][3][8]]) == (1, 1.0, "yellow")
+    assert (stored["version"], stored["margins"][3][8], COLOUR_NAMES[stored["colours"][3][8]]) == (2, 1.0, "yellow")
 
 
 def test_the_map_equals_brute_force_on_the_untouched_module(cifar_cnn, opening_image):
@@ -63,9 +70,53 @@ def test_a_stopped_map_covers_the_image_evenly_and_says_how_much_was_tried():
     assert json.loads(found.to_json())["margins"][1][1] is None
 
 
-def test_a_wrong_label_has_no_map():
-    with pytest.raises(OnepixError, match="already wrong"):
-        vulnerability_map(toy(weak_spot), grey(), label="frog")
+def test_a_map_of_squares_flips_where_they_cover_the_planted_pixel_and_paint_agrees():
+    model = toy(only_yellow_at_8_3)
+    found = vulnerability_map(model, grey(), size=3)
+    assert np.argwhere(found.flips).tolist() == [[y, x] for y in (1, 2, 3) for x in (6, 7, 8)]
+    assert map_summary(found).startswith("9 of 100 squares of 3×3 can flip cat")
+    cyan = (pictures.weak_spots(found) == (0x5E, 0xF2, 0xFF)).all(axis=2)
+    for y, x in np.ndindex(12, 12):
+        painting = blank_painting(model, size=3)
+        painting.set(model, x, y, (255, 255, 0))
+        assert cyan[y, x] == (painting.now.answer.classes == 2)
+
+
+def test_a_map_follows_its_target_past_an_easier_class():
+    def dog_is_easy(images):
+        return only_yellow_at_8_3(images) + scores(0.0, 9.0 * (images == 0).all(axis=3).any(axis=(1, 2)), 0.0)
+
+    assert vulnerability_map(toy(dog_is_easy), grey()).flips_by_class() == [(1, 144)]
+    found = vulnerability_map(toy(dog_is_easy), grey(), target="frog")
+    assert found.record()["flips"] == [{"x": 8, "y": 3, "colour": "yellow", "label": "frog"}]
+    assert map_summary(found).startswith("1 of 144 pixels can flip cat to the target, frog.")
+
+
+def test_a_lone_flip_on_a_large_image_is_drawn_as_a_dot_round_it():
+    model = toy(lambda images: scores(1.0, 2.0 * (images[:, 112, 112] == 0).all(axis=1)), size=224)
+    found = vulnerability_map(model, grey(224, 224), time_limit=1e-9)
+    for picture, colour in (
+        (pictures.weak_spots(found), (0x5E, 0xF2, 0xFF)),
+        (pictures.flipped_to(found), (0xE6, 0x9F, 0)),
+    ):
+        dot = np.argwhere((picture == colour).all(axis=2))
+        assert (dot.min(axis=0).tolist(), dot.max(axis=0).tolist()) == ([109, 109], [115, 115])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"label": "frog"}, "already wrong"),
+        ({"label": "frog", "target": "dog"}, "already wrong"),
+        ({"target": "cat"}, "must be a wrong class"),
+        ({"size": 0}, "size should be greater than 0"),
+        ({"size": 13}, "does not fit"),
+        ({"time_limit": 0}, "time_limit should be greater than 0"),
+    ],
+)
+def test_a_map_that_cannot_be_made_says_why(options, message):
+    with pytest.raises(OnepixError, match=message):
+        vulnerability_map(toy(weak_spot), grey(), **options)
 
 
 def test_agreement_is_a_rank_correlation():
@@ -73,6 +124,13 @@ def test_agreement_is_a_rank_correlation():
     assert found.agreement(np.exp(found.margins)) == pytest.approx(1)
     assert found.agreement(-found.margins) == pytest.approx(-1)
     assert found.agreement(np.ones_like(found.margins)) is None
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_a_linear_models_gradient_agrees_fully_with_its_map_of_squares(size):
+    weights = np.random.default_rng(0).random((12, 12))
+    model = toy(lambda images: scores(9.0, ((images[..., 0] - 100.0) * weights).sum(axis=(1, 2)) / 1000))
+    assert vulnerability_map(model, grey(), size=size).agreement(weights) == pytest.approx(1)
 
 
 def test_the_ripple_fills_exactly_the_receptive_field():
@@ -107,17 +165,84 @@ def test_the_ripples_second_pixel_has_the_same_colour_and_is_harmless(cifar_cnn,
 
 def test_painting_sets_clears_undoes_and_counts_only_the_visitors_tries():
     model = toy(weak_spot)
-    painting = Painting(grey(), Goal(true_class=0), ONE_PIXEL, [Attempt((), model.answer(grey()))])
+    painting = blank_painting(model)
     painting.set(model, 0, 0, (1, 2, 3))
     painting.set(model, 8, 3, (255, 0, 0))
     assert np.array_equal(painting.image, paint_by_hand(grey(), [(0, 0, 1, 2, 3), (8, 3, 255, 0, 0)], 1))
-    assert (painting.now.answer.classes, painting.best_try) == (1, 2)
+    assert (painting.now.answer.classes, painting.best.number) == (1, 2)
     painting.clear(model, 8, 3)
     assert painting.now.answer.classes == 0
     painting.undo()
     assert painting.now.answer.classes == 1
-    painting.replace(model, tuple(attack(model, grey()).edits))
+    painting.borrow(model, attack(model, grey()).edits)
     assert painting.tries == 3
+
+
+def test_clear_all_puts_a_success_aside_and_undo_brings_it_back():
+    painting = blank_painting(model := toy(weak_spot))
+    painting.set(model, 8, 3, (255, 0, 0))
+    painting.clear_all(model)
+    assert painting.best is None
+    painting.undo()
+    assert painting.best.number == 1
+    painting.clear_all(model)
+    for x in (7, 0):  # the first is closer, and stays the best through a Clear all
+        painting.set(model, x, 3, (255, 0, 0))
+        painting.clear_all(model)
+    assert (painting.best.number, painting.tries) == (2, 3)
+
+
+def test_a_success_with_fewer_edits_replaces_the_first():
+    painting = blank_painting(model := toy(weak_spot))
+    for x in (0, 8, 1):
+        painting.set(model, x, 3, (255, 0, 0))
+    painting.clear(model, 0, 3)
+    assert painting.best.number == 2
+    painting.clear(model, 1, 3)
+    assert painting.best.number == 5
+
+
+def test_tries_count_after_borrowing_but_the_attacks_pixel_earns_nothing():
+    painting = blank_painting(model := toy(weak_spot))
+    painting.borrow(model, [Edit(8, 3, 255, 0, 0)])
+    painting.set(model, 0, 0, (255, 0, 0))
+    assert (painting.tries, painting.now.answer.classes, painting.best) == (1, 1, None)
+    painting.clear(model, 8, 3)
+    painting.set(model, 8, 3, (254, 0, 0))
+    assert (painting.tries, painting.best.number) == (3, 2)
+
+
+@pytest.mark.parametrize(("later", "winner"), [(-1, "You win."), (0, "A draw."), (1, "Random guessing wins.")])
+def test_the_duel_goes_to_the_fewer_tries(later, winner):
+    model, spy = spied(lambda images: scores(0.5, (images[:, 3, :2] != 100).any(axis=(1, 2))))
+    attack(model, grey(), optimizer="random", budget=500)
+    changed = [image for image in spy.seen if (image != 100).any()]
+    needed = next(number for number, image in enumerate(changed, 1) if (image[3, :2] != 100).any())
+    painting = blank_painting(model)
+    for miss in range(needed + later - 1):
+        painting.set(model, 9, 9, (miss % 256, 0, 0))
+        painting.clear_all(model)
+    painting.set(model, 0, 3, (0, 0, 0))
+    assert duel_verdict(duel(model, painting, "random")) == (
+        f"{winner} With 1 pixel each, you fooled it in {needed + later} tries; "
+        f"Random guessing fooled it in {needed} tries."
+    )
+
+
+@pytest.mark.parametrize(
+    ("x", "colour", "winner"), [(7, (255, 0, 0), "You win"), (0, (0, 0, 0), "Random guessing wins")]
+)
+def test_with_no_success_in_as_many_tries_the_closer_wins(x, colour, winner):
+    model = toy(lambda images: weak_spot(images) + scores(0.0, 0.1 * (images[..., 0] > 0).all(axis=(1, 2)), 0.0))
+    painting = blank_painting(model, target=1)
+    with pytest.raises(OnepixError, match="of your own first"):
+        duel(model, painting, "random")
+    for _ in range(4):
+        painting.set(model, x, 3, colour)
+        painting.clear_all(model)
+    fought = duel(model, painting, "random")
+    assert duel_verdict(fought).startswith(f"{winner} by coming closer.")
+    assert fought.level.queries == 4 < fought.rival.queries
 
 
 def test_an_exact_pixel_survives_no_handling_and_a_broad_change_survives_all():
@@ -128,9 +253,25 @@ def test_an_exact_pixel_survives_no_handling_and_a_broad_change_survives_all():
     bright = toy(lambda images: scores(105.0, images.mean(axis=(1, 2, 3)), 0.0))
     assert {transfer(bright, attack(bright, grey(), size=8), name).outcome for name in HANDLINGS} == {"fooled"}
 
-    always_dog = toy(lambda images: scores(np.zeros(len(images)), 3.0))
-    outcomes = [transfer(other, result).outcome for other in (toy(weak_spot), toy(constant), always_dog)]
-    assert outcomes == ["fooled", "held", "already-wrong"]
+
+@pytest.mark.parametrize(
+    ("options", "outcomes"),
+    [
+        ({"label": "cat"}, ["fooled", "held", "already-wrong", "already-wrong"]),
+        ({}, ["fooled", "held", "held", "fooled"]),
+        ({"target": "frog"}, ["missed-target", "held", "held", "missed-target"]),
+    ],
+)
+def test_with_no_label_another_model_is_judged_by_its_own_clean_answer(options, outcomes):
+    def always_frog(images):
+        return scores(np.zeros(len(images)), 0.0, 3.0)
+
+    def dog_turns_cat(images):
+        return weak_spot(images)[:, [1, 0, 2]]
+
+    result = attack(toy(only_yellow_at_8_3), grey(), **options)
+    others = (weak_spot, constant, always_frog, dog_turns_cat)
+    assert [transfer(toy(other), result).outcome for other in others] == outcomes
 
 
 def test_the_accident_rate_matches_the_odds():

@@ -12,6 +12,8 @@ from onepix_core.cli.inputs import (
     DeviceOption,
     LabelOption,
     ModelOption,
+    SizeOption,
+    TargetOption,
     open_model,
     prepare_output,
     write_figure,
@@ -23,14 +25,16 @@ from onepix_core.models.registry import DEFAULT_MODEL
 def vulnerability_map_command(
     image: Annotated[Path, typer.Argument(help="The picture to map.")],
     model: ModelOption = DEFAULT_MODEL,
+    size: SizeOption = 1,
     label: LabelOption = None,
+    target: TargetOption = None,
     time_limit: Annotated[float | None, typer.Option(help="Seconds to search for, from coarse to fine.")] = None,
     device: DeviceOption = "auto",
     out: Annotated[Path | None, typer.Option(help="Write the map as a PNG, SVG or PDF figure.")] = None,
     data: Annotated[Path | None, typer.Option(help="Write every position's result as JSON.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Try every pixel in eight colours. Ctrl-C stops, and keeps what has been tried."""
+    """Try one edit at every position, in eight colours. Ctrl-C stops, and keeps what has been tried."""
     from onepix_core.files import write_whole
     from onepix_core.images.reading import load_image
 
@@ -39,13 +43,21 @@ def vulnerability_map_command(
     prepare_output(data, (".json",), image)
     classifier, stop = open_model(model), Event()
     from onepix_core.explain.vulnerability import vulnerability_map
-    from onepix_core.reporting.explanations import OFF_CORNERS_NOTE, map_summary
+    from onepix_core.reporting.explanations import map_note, map_summary
 
     interrupt = signal.signal(signal.SIGINT, lambda *_: stop.set())
     try:
-        with progress_bar("Trying every pixel") as advance:
+        with progress_bar("Trying every position") as advance:
             found = vulnerability_map(
-                classifier, picture, label=label, time_limit=time_limit, device=device, stop=stop, on_progress=advance
+                classifier,
+                picture,
+                size=size,
+                label=label,
+                target=target,
+                time_limit=time_limit,
+                device=device,
+                stop=stop,
+                on_progress=advance,
             )
     finally:
         signal.signal(signal.SIGINT, interrupt)
@@ -56,4 +68,4 @@ def vulnerability_map_command(
 
         write_figure(out, map_figure(found))
     lines = [f"  {positions:,} to {found.labels[index]}" for index, positions in found.flips_by_class()]
-    emit(as_json, {"image": str(image), **found.record()}, "\n".join([map_summary(found), *lines, OFF_CORNERS_NOTE]))
+    emit(as_json, {"image": str(image), **found.record()}, "\n".join([map_summary(found), *lines, map_note(found)]))

@@ -9,10 +9,11 @@ import numpy as np
 from PIL import Image
 
 from onepix_core.arrays import Pixels
+from onepix_core.attacks.attack import choose_goal
 from onepix_core.attacks.result import Result
 from onepix_core.models.answers import Answers
 from onepix_core.models.classifier import Classifier
-from onepix_core.search.goal import Outcome
+from onepix_core.search.goal import Goal, Outcome
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,14 @@ HANDLINGS: dict[str, Callable[[Pixels], Pixels]] = {
 
 
 def transfer(model: Classifier, result: Result, handling: str | None = None) -> Transfer:
-    """Show the run's images to `model`, after one of HANDLINGS. It must have the run's input size and classes."""
+    """Show the run's images to its own `model` after one of HANDLINGS, or as they are to another.
+
+    That one must have the run's input size and classes. With no label, its own clean answer is its truth.
+    """
     images = [HANDLINGS[handling](image) if handling else image for image in (result.original, result.image)]
-    answers = model.classify(images)
-    fair = answers[0].classes == result.goal.true_class
-    return Transfer(images[1], result.goal.outcome(answers[1]) if fair else "already-wrong", answers[0], answers[1])
+    (clean, attacked), goal = model.classify(images), result.goal
+    if not (handling or result.labelled):
+        own = choose_goal(model, result.original, clean, None).true_class
+        goal = Goal(true_class=own, target=None if own == goal.target else goal.target)
+    fair = clean.classes == goal.true_class
+    return Transfer(images[1], goal.outcome(attacked) if fair else "already-wrong", clean, attacked)

@@ -1,6 +1,7 @@
 """An attack by hand: edits set and cleared one at a time, with undo, and a count of the tries."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -19,8 +20,10 @@ UNDO_STEPS = 200
 class Attempt:
     edits: tuple[Edit, ...]
     answer: Answers
+    number: int = 0
+    """Which of the visitor's tries it was, from 1; 0 if it was none."""
     borrowed: bool = False
-    """Whether it builds on edits that a search found, and so does not count as the visitor's."""
+    """Whether it has an edit at a place that a search gave away, and so is not the visitor's own."""
 
 
 @dataclass
@@ -28,15 +31,13 @@ class Painting:
     original: Pixels
     goal: Goal
     threat: Threat
+    """Its size is the brush's."""
     attempts: list[Attempt]
     """The undo stack, from the clean image on."""
     tries: int = 0
-    best: Attempt = field(init=False)
-    """The visitor's first success, or else their closest attempt."""
-    best_try: int = 0
-
-    def __post_init__(self) -> None:
-        self.best = self.attempts[0]
+    best: Attempt | None = None
+    """The visitor's own first success with the fewest edits, or else their closest attempt."""
+    _given_away: frozenset[tuple[int, int]] = frozenset()
 
     @property
     def now(self) -> Attempt:
@@ -53,25 +54,40 @@ class Painting:
         """A square that would stick out is moved inside. Past MAX_EDITS, the oldest edit goes."""
         edit = Edit(*np.clip([x, y, *colour], 0, self.threat.space(self.original.shape).upper).tolist())
         kept = [old for old in self.now.edits if old[:2] != edit[:2]]
-        self._attempt(model, (*kept, edit)[-MAX_EDITS:], self.now.borrowed and bool(kept))
+        self._attempt(model, (*kept, edit)[-MAX_EDITS:])
 
     def clear(self, model: Classifier, x: int, y: int) -> None:
-        kept = tuple(compress(self.now.edits, ~self.threat.covering(self.now.edits, x, y)))
-        self._attempt(model, kept, self.now.borrowed and bool(kept))
+        self._attempt(model, tuple(compress(self.now.edits, ~self.threat.covering(self.now.edits, x, y))))
 
-    def replace(self, model: Classifier, edits: tuple[Edit, ...]) -> None:
-        self._attempt(model, edits, borrowed=bool(edits))
+    def clear_all(self, model: Classifier) -> None:
+        """A success is put aside, so that the next can be judged. The tries go on, for what they taught is kept."""
+        if self.best and self.margin(self.best) > 0:
+            self.best = None
+        self._attempt(model, ())
+
+    def borrow(self, model: Classifier, edits: Sequence[Edit]) -> None:
+        """Show the edits that a search found. That is no try."""
+        self._given_away |= {(edit.x, edit.y) for edit in edits}
+        self._attempt(model, tuple(edits), is_try=False)
 
     def undo(self) -> None:
         if len(self.attempts) > 1:
             self.attempts.pop()
+            self._keep_if_best(self.now)
 
-    def _attempt(self, model: Classifier, edits: tuple[Edit, ...], borrowed: bool) -> None:
+    def _attempt(self, model: Classifier, edits: tuple[Edit, ...], *, is_try: bool = True) -> None:
         if edits == self.now.edits:
             return
-        attempt = Attempt(edits, model.answer(self.threat.image(self.original, edits)), borrowed)
+        number = self.tries + 1 if edits and is_try else 0
+        borrowed = any(edit[:2] in self._given_away for edit in edits)
+        attempt = Attempt(edits, model.answer(self.threat.image(self.original, edits)), number, borrowed)
         self.attempts[1:] = [*self.attempts[1:], attempt][-UNDO_STEPS:]
-        if edits and not borrowed:
-            self.tries += 1
-            if not self.best.edits or self.margin(self.best) < min(self.margin(attempt), 0):
-                self.best, self.best_try = attempt, self.tries
+        self.tries = number or self.tries
+        self._keep_if_best(attempt)
+
+    def _keep_if_best(self, attempt: Attempt) -> None:
+        def merit(each: Attempt) -> tuple[float, int, int]:
+            return min(self.margin(each), 0), -len(each.edits), -each.number
+
+        if attempt.number and not attempt.borrowed:
+            self.best = max(self.best or attempt, attempt, key=merit)

@@ -1,12 +1,16 @@
 """The weak-spot map, the ripple and the everyday handlings, in words."""
 
 import math
+from collections.abc import Iterable
 
+from onepix_core.attacks.result import Result
+from onepix_core.explain.carry_over import Transfer
 from onepix_core.explain.ripple import Layer, Ripple
 from onepix_core.explain.vulnerability import VulnerabilityMap
+from onepix_core.reporting.names import model_title
+from onepix_core.reporting.pictures import flip_reach
 from onepix_core.reporting.wording import count
 
-OFF_CORNERS_NOTE = "Only the eight extreme colours were tried; a milder one might flip other pixels."
 HANDLING_TITLES = {
     "jpeg-95": "Saved as JPEG, quality 95",
     "jpeg-75": "Saved as JPEG, quality 75",
@@ -15,14 +19,59 @@ HANDLING_TITLES = {
     "resize-90": "Resized to 90% and back",
     "resize-50": "Resized to 50% and back",
 }
+OWN_ANSWER_NOTE = "This picture has no label, so each model is judged by its own answer to the clean picture."
 
 
 def map_summary(found: VulnerabilityMap) -> str:
-    flips, tried = int(found.flips.sum()), int(found.tried.sum())
-    among = f"{tried:,} pixels" if found.tried.all() else f"the {count(tried, 'pixel')} tried"
-    sentence = f"{flips:,} of {among} can flip {found.labels[found.true_class]} to another answer."
+    flips, tried, size = int(found.flips.sum()), int(found.tried.sum()), found.threat.size
+    among = count(tried, "pixel" if size == 1 else "square") + f" of {size}×{size}" * (size > 1)
+    among = among if found.tried.all() else f"the {among} tried"
+    to = "another answer" if found.goal.target is None else f"the target, {found.labels[found.goal.target]}"
     share = math.floor(found.share_tried * 10_000) / 100  # rounded down, so that 100% means all
+    sentence = f"{flips:,} of {among} can flip {found.labels[found.true_class]} to {to}."
     return f"{sentence} {share:g}% of the positions have been tried."
+
+
+def map_note(found: VulnerabilityMap) -> str:
+    notes = {
+        f"{model_title(found.model)}, in the eight extreme colours only; a milder one might flip others.": True,
+        "A square is marked at its top left corner.": found.threat.size > 1,
+        "Flips are drawn enlarged.": flip_reach(found) and found.flips.any(),
+        "Untried places borrow the nearest colour.": not found.tried.all(),
+    }
+    return " ".join(note for note, applies in notes.items() if applies)
+
+
+def spot_effect(found: VulnerabilityMap, answer: int) -> str:
+    """What an edit does that gives the class `answer`."""
+    if answer == found.true_class:
+        return f"stays {found.labels[answer]}"
+    if found.goal.target in (None, answer):
+        return f"flips it to {found.labels[answer]}"
+    return f"gives {found.labels[answer]}, not the target"
+
+
+def agreement_summary(correlation: float | None) -> str:
+    if correlation is None:
+        return "Too few pixels so far to say how well it agrees."
+    strength = "well" if correlation > 0.6 else "partly" if correlation > 0.3 else "poorly"
+    return f"Agrees {strength} with the map: rank correlation {correlation:.2f}, where 1 is perfect."
+
+
+def handlings_summary(result: Result, trials: Iterable[Transfer]) -> str:
+    fair = [trial.outcome for trial in trials if trial.outcome != "already-wrong"]
+    works = "fools the model" if result.goal.target is None else "gets its target answer"
+    return f"The attacked image {works} after {fair.count('fooled')} of {count(len(fair), 'everyday change')}"
+
+
+def transfer_verdict(result: Result, trial: Transfer) -> str:
+    return {
+        "fooled": "✗ Fooled",
+        "missed-target": "✗ Fooled, target missed",
+        "rejected": "✓ Flagged",
+        "held": "✓ Not fooled",
+        "already-wrong": "? Wrong even when clean" if result.labelled else "? Changes even when clean",
+    }[trial.outcome]
 
 
 def ripple_summary(ripple: Ripple) -> str:

@@ -12,7 +12,7 @@ from onepix_core.explain.methods import METHODS
 from onepix_core.explain.ripple import Ripple
 from onepix_core.explain.vulnerability import VulnerabilityMap
 from onepix_core.reporting import pictures
-from onepix_core.reporting.explanations import OFF_CORNERS_NOTE, map_summary, ripple_summary
+from onepix_core.reporting.explanations import map_note, map_summary, ripple_summary
 from onepix_core.reporting.palette import FOOLED, HELD
 from onepix_core.reporting.verdict import ATTACKER_NOTE, caveat, verdict
 
@@ -21,10 +21,10 @@ LAYERS_SHOWN = 8
 
 def map_figure(found: VulnerabilityMap) -> Figure:
     figure = Figure(figsize=(13, 5.4), layout="constrained")
-    _caption(figure, f"{map_summary(found)} {OFF_CORNERS_NOTE}")
+    _caption(figure, f"{map_summary(found)} {map_note(found)}")
     seen, heat, flips = figure.subplots(1, 3)
     _show(seen, found.image, "What the model sees")
-    _show(heat, pictures.weak_spots(found), "Brighter: closer to a wrong answer. Cyan: flips it")
+    _show(heat, pictures.weak_spots(found), "Brighter: closer to a flip. Cyan: flips it")
     _show(flips, pictures.flipped_to(found), "The answer that each weak spot gives")
     for label, positions, colour in pictures.flip_legend(found):
         flips.plot([], [], "s", color=colour, label=f"{label}: {positions}".replace("$", r"\$"))

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from onepix_core import vulnerability_map
 from onepix_core.attacks.examples import opening_run
+from onepix_core.reporting.explanations import map_summary
 from onepix_core.search.space import COLOUR_NAMES
 from tests.browser.harness import enter, open_attack, pick, point_at, press, run_to_verdict, settle
 
@@ -30,7 +31,7 @@ def test_painting_by_mouse_and_keyboard_with_undo_and_a_duel(page, server):
     grid.press("Delete")
     expect(page.locator(".note")).to_have_text("0 pixels set. Your tries: 2.")
     press(page, "Beat the optimizer")
-    expect(page.get_by_text("You win. In 1 try with 1 pixel, you fooled it")).to_be_visible()
+    expect(page.get_by_text("You win. With 1 pixel each, you fooled it in 1 try;")).to_be_visible()
 
 
 def test_no_quick_key_press_is_lost(page, server):
@@ -43,7 +44,7 @@ def test_no_quick_key_press_is_lost(page, server):
 def test_the_map_names_and_applies_a_weak_spot(page, server, cifar_cnn):
     expected = vulnerability_map(cifar_cnn, opening_run().original)
     open_inspect(page, server, "Weak spots")
-    expect(page.locator(".summary .headline")).to_have_text(expected.summary())
+    expect(page.locator(".summary .headline")).to_have_text(map_summary(expected))
     settle(page)
     x, y, *_ = opening_run().edits[0]
     grid, label = page.locator(".map"), expected.labels[expected.classes[y, x]]

@@ -5,6 +5,7 @@ from html import escape
 
 import streamlit as st
 
+from onepix_core.attacks.result import Result
 from onepix_core.errors import OnepixError
 from onepix_core.explain.carry_over import HANDLINGS, Transfer, transfer
 from onepix_core.images.encoding import png_uri
@@ -12,29 +13,17 @@ from onepix_core.models.class_names import is_imagenet
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.loading import bundled_peers
 from onepix_core.models.registry import MODELS
-from onepix_core.reporting.explanations import HANDLING_TITLES
+from onepix_core.reporting.explanations import HANDLING_TITLES, OWN_ANSWER_NOTE, handlings_summary, transfer_verdict
 from onepix_core.reporting.wording import named
 from onepix_core.ui.parts.model_picker import show_problem, wait_for_model
 from onepix_core.ui.parts.runs import Run
-
-OUTCOMES = {
-    "fooled": "✗ Fooled",
-    "missed-target": "✗ Fooled, target missed",
-    "rejected": "✓ Flagged",
-    "held": "✓ Not fooled",
-    "already-wrong": "? Wrong even when clean",
-}
 
 
 def show(run: Run, model: Classifier) -> None:
     with st.spinner("Saving, shifting and resizing…"):
         trials = run.view("handling", lambda: {name: transfer(model, run.result, name) for name in HANDLINGS})
-    fair = [trial for trial in trials.values() if trial.outcome != "already-wrong"]
-    fooled = sum(trial.outcome == "fooled" for trial in fair)
-    targeted = run.result.goal.target is not None
-    works = "gets its target answer" if targeted else "fools the model"
-    st.header(f"The attacked image {works} after {fooled} of {len(fair)} everyday changes", anchor=False)
-    cards = (_card(HANDLING_TITLES[name], trial, model, with_image=True) for name, trial in trials.items())
+    st.header(handlings_summary(run.result, trials.values()), anchor=False)
+    cards = (_card(HANDLING_TITLES[name], trial, run.result, with_image=True) for name, trial in trials.items())
     st.html(f'<div class="cards">{"".join(cards)}</div>')
     _show_other_models(run, model)
 
@@ -55,12 +44,13 @@ def _show_other_models(run: Run, model: Classifier) -> None:
             MODELS[name].title + ("" if peers[name] else f" (download {MODELS[name].download_mb} MB)")
         ),
     )
+    if not run.result.labelled:
+        st.caption(OWN_ANSWER_NOTE)
     slot, cards = st.empty(), ""
     for name in names:
         try:
-            cards += _card(
-                MODELS[name].title, run.view(("on", name), partial(_try_on, name, run)), model, with_image=False
-            )
+            trial = run.view(("on", name), partial(_try_on, name, run))
+            cards += _card(MODELS[name].title, trial, run.result, with_image=False)
         except OnepixError as error:
             show_problem(error, name)
         slot.html(f'<div class="cards">{cards}</div>')
@@ -79,10 +69,10 @@ def _try_on(name: str, run: Run) -> Transfer:
     return transfer(wait_for_model(name), run.result)
 
 
-def _card(title: str, trial: Transfer, model: Classifier, *, with_image: bool) -> str:
-    attacked, clean = (escape(named(model.labels, each, brackets=False)) for each in (trial.attacked, trial.clean))
+def _card(title: str, trial: Transfer, result: Result, *, with_image: bool) -> str:
+    attacked, clean = (escape(named(result.labels, each, brackets=False)) for each in (trial.attacked, trial.clean))
     image = f'<img src="{png_uri(trial.image)}" alt="The attacked image: {title}">' if with_image else ""
     return (
-        f'<div class="card {trial.outcome}">{title}{image}<b>{OUTCOMES[trial.outcome]}</b>'
+        f'<div class="card {trial.outcome}">{title}{image}<b>{transfer_verdict(result, trial)}</b>'
         f"<small>Attacked: {attacked}<br>Clean: {clean}</small></div>"
     )

@@ -1,6 +1,7 @@
 """The weak-spot map. It is filled in by the open view itself, a slice at a time, so leaving pauses it."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from threading import Lock
 
 import numpy as np
@@ -12,17 +13,18 @@ from onepix_core.explain.vulnerability import VulnerabilitySearch
 from onepix_core.images.encoding import png_uri
 from onepix_core.models.classifier import Classifier
 from onepix_core.reporting import pictures
-from onepix_core.reporting.explanations import OFF_CORNERS_NOTE, map_summary
+from onepix_core.reporting.explanations import agreement_summary, map_note, map_summary, spot_effect
 from onepix_core.reporting.palette import HEAT_GRADIENT
-from onepix_core.search.goal import Goal
-from onepix_core.search.space import COLOUR_NAMES, CORNER_COLOURS
-from onepix_core.search.threat import ONE_PIXEL
-from onepix_core.ui.inspect.paint import answer_view
+from onepix_core.search.space import COLOUR_NAMES
+from onepix_core.search.threat import Threat
+from onepix_core.ui.inspect.brush import answer_view, brush
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.parts.runs import Run
 from onepix_core.ui.work.jobs import Turn
 
 SLICE_SECONDS = 0.5
+BRUSHES_KEPT = 3
+"""Each map holds a copy of the model's activations."""
 _spots = web_component("spots")
 
 
@@ -41,13 +43,15 @@ class _State:
 
 
 def show(run: Run, model: Classifier) -> None:
-    def start() -> _State:
-        image, true_class = run.result.original, run.result.goal.true_class
-        gradient = saliency(model, image[None], true_class)[0] if model.network else np.zeros(image.shape[:2])
-        return _State(VulnerabilitySearch(model, image, true_class), gradient)
+    image, goal = run.result.original, run.result.goal
+
+    def start(threat: Threat) -> _State:
+        watched = goal.true_class if goal.target is None else goal.target
+        gradient = saliency(model, image[None], watched)[0] if model.network else np.zeros(image.shape[:2])
+        return _State(VulnerabilitySearch(model, image, threat, goal.true_class, goal.target), gradient)
 
     with st.spinner("Trying the first pixels…"):
-        state = run.view("weak spots", start)
+        state = run.view("weak spots", lambda: lru_cache(BRUSHES_KEPT)(start))(brush(run))
     st.fragment(_show_map, run_every=SLICE_SECONDS + 0.15 if state.running else None)(run, model, state, state.running)
 
 
@@ -64,14 +68,15 @@ def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> 
         if found.tried[y, x]:
             state.applied = (x, y)
 
-    edits = [[*state.applied, *CORNER_COLOURS[found.colours[state.applied[::-1]]].tolist()]] if state.applied else []
-    image = ONE_PIXEL.image(found.image, edits)
-    answer = run.view(("spot", state.applied), lambda: model.answer(image))
+    edits = [found.edit(*state.applied)] if state.applied else []
+    image = found.threat.image(found.image, edits)
+    answer = run.view(("spot", found.threat, state.applied), lambda: model.answer(image))
     answers, answer_at = np.unique(found.classes, return_inverse=True)
     agreement = found.agreement(state.saliency)
     data = {
+        "key": f"{run.key} {found.threat.size}",
         "summary": map_summary(found),
-        "note": OFF_CORNERS_NOTE + ("" if state.search.finished else " Untried places borrow the nearest colour."),
+        "note": map_note(found),
         "toggle": None if state.search.finished else "Go on" if state.paused else "Stop",
         "map": png_uri(pictures.weak_spots(found)),
         "scale": HEAT_GRADIENT,
@@ -81,18 +86,20 @@ def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> 
         "saliency": png_uri(
             pictures.over_image(state.saliency, float(np.quantile(state.saliency, 0.995)), found.image)
         ),
-        "agreement": _agreement_in_words(agreement) if model.network else "This model has no gradients to read.",
+        "agreement": agreement_summary(agreement) if model.network else "This model has no gradients to read.",
         "image": png_uri(image),
         "edits": edits,
-        "answer": answer_view(run, Goal(true_class=found.true_class), answer, len(edits)),
+        "size": found.threat.size,
+        "reach": pictures.flip_reach(found),
+        "answer": answer_view(run, answer, edited=bool(edits)),
+        "columns": found.margins.shape[1],
         # Each tried place as (index, colour, answer), for hovering.
         "places": np.column_stack([np.flatnonzero(found.tried), found.colours[found.tried], answer_at[found.tried]])
         .ravel()
         .tolist(),
         "colours": COLOUR_NAMES,
-        "answers": [
-            f"{'stays' if index == found.true_class else 'flips it to'} {found.labels[index]}" for index in answers
-        ],
+        "answers": [spot_effect(found, index) for index in answers],
+        "flipping": np.isin(answers, found.classes[found.flips]).tolist(),
     }
     _spots(
         key="spots",
@@ -100,10 +107,3 @@ def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> 
         on_apply_change=apply,
         on_toggle_change=lambda: setattr(state, "paused", not state.paused),
     )
-
-
-def _agreement_in_words(correlation: float | None) -> str:
-    if correlation is None:
-        return "Too few pixels so far to say how well it agrees."
-    strength = "well" if correlation > 0.6 else "partly" if correlation > 0.3 else "poorly"
-    return f"Agrees {strength} with the map: rank correlation {correlation:.2f}, where 1 is perfect."

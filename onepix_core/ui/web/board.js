@@ -39,6 +39,8 @@ class Board {
     showAnswer(this.root, data);
     setText(this.find(".note"), data.note);
     this.find(".undo").disabled = !data.canUndo;
+    const disabled = data.size !== data.attackSize;
+    Object.assign(this.find(".borrow"), { disabled, title: disabled ? `They need a brush size of ${data.attackSize}.` : "" });
     await this.grid.show(data.image, data.edits, data.size);
     const { naturalWidth, naturalHeight } = this.grid.image;
     [this.find(".x").max, this.find(".y").max] = [naturalWidth - 1, naturalHeight - 1];
@@ -63,8 +65,12 @@ class Board {
   }
 
   showLens() {
-    magnify(this.find(".lens"), this.grid.image, this.grid.x, this.grid.y, this.grid.size);
-    setText(this.find(".where"), `Around ${this.grid.x}, ${this.grid.y}`);
+    // As in Python, a square that would stick out is moved inside.
+    const { image, cursor, size } = this.grid;
+    const [x, y] = [Math.min(this.grid.x, image.naturalWidth - size), Math.min(this.grid.y, image.naturalHeight - size)];
+    this.grid.place(cursor, x, y);
+    magnify(this.find(".lens"), image, x, y, size);
+    setText(this.find(".where"), `Around ${x}, ${y}`);
   }
 
   set(x, y) {

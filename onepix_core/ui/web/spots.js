@@ -4,12 +4,15 @@ export default mount((root) => new Spots(root));
 class Spots {
   constructor(root) {
     Object.assign(this, { root, find: (selector) => root.querySelector(selector) });
-    const pointing = {
-      onMove: (x, y) => this.describe(this.nearestTried(x, y)),
-      onPick: (x, y) => this.send("apply", this.nearestTried(x, y).slice(0, 2)),
+    const pointable = (selector) => {
+      const grid = new GridImage(this.find(selector), {
+        onMove: (x, y) => this.describe(grid, this.nearestTried(x, y)),
+        onPick: (x, y) => this.send("apply", this.nearestTried(x, y).slice(0, 2)),
+      });
+      return grid;
     };
-    this.map = new GridImage(this.find(".map"), pointing);
-    this.flipped = new GridImage(this.find(".flipped"), pointing);
+    this.map = pointable(".map");
+    this.flipped = pointable(".flipped");
     this.applied = new GridImage(this.find(".applied"));
     this.find(".toggle").onclick = () => this.send("toggle", true);
   }
@@ -17,33 +20,38 @@ class Spots {
   close() {}
 
   receive(data) {
+    if (this.data?.key !== data.key) setText(this.find(".hover"), "Point at a place for its worst colour.");
     this.data = data;
     setText(this.find(".summary .headline"), data.summary);
     setText(this.find(".note"), data.note);
     setText(this.find(".agreement"), data.agreement);
     setText(Object.assign(this.find(".toggle"), { hidden: !data.toggle }), data.toggle ?? "");
     const entry = ([label, positions, colour]) => make("span", { style: `--colour: ${colour}` }, `${label} ${positions}`);
-    this.find(".legend").replaceChildren(...(data.legend.length ? data.legend.map(entry) : ["No tried pixel flips it."]));
+    this.find(".legend").replaceChildren(...(data.legend.length ? data.legend.map(entry) : ["No tried place flips it."]));
     this.find(".ramp").style.background = data.scale;
     this.find(".flip").style.background = data.flipColour;
-    this.map.show(data.map, data.edits);
-    this.flipped.show(data.flipped);
-    this.applied.show(data.image, data.edits);
+    this.map.show(data.map, data.edits, data.size);
+    this.flipped.show(data.flipped, [], data.size);
+    this.applied.show(data.image, data.edits, data.size);
     this.find(".salient img").src = data.saliency;
     showAnswer(this.root, data.answer);
   }
 
+  // Anywhere on a flip's dot means that flip.
   nearestTried(x, y) {
-    const [{ places }, width] = [this.data, this.map.image.naturalWidth];
+    const { places, columns, flipping, reach } = this.data;
     let [nearest, least] = [0, Infinity];
     for (let at = 0; at < places.length; at += 3) {
-      const distance = ((places[at] % width) - x) ** 2 + (Math.floor(places[at] / width) - y) ** 2;
+      let distance = ((places[at] % columns) - x) ** 2 + (Math.floor(places[at] / columns) - y) ** 2;
+      if (flipping[places[at + 2]] && distance <= reach ** 2) distance -= reach ** 2 + 1;
       if (distance < least) [nearest, least] = [at, distance];
     }
-    return [places[nearest] % width, Math.floor(places[nearest] / width), places[nearest + 1], places[nearest + 2]];
+    return [places[nearest] % columns, Math.floor(places[nearest] / columns), places[nearest + 1], places[nearest + 2]];
   }
 
-  describe([x, y, colour, answer]) {
-    setText(this.find(".hover"), `Pixel ${x}, ${y} in ${this.data.colours[colour]}: ${this.data.answers[answer]}`);
+  describe(grid, [x, y, colour, answer]) {
+    const { size, colours, answers } = this.data;
+    grid.place(grid.cursor, x, y);
+    setText(this.find(".hover"), `${size > 1 ? "Square at" : "Pixel"} ${x}, ${y} in ${colours[colour]}: ${answers[answer]}`);
   }
 }
