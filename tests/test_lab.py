@@ -11,11 +11,12 @@ from onepix_core.models import download
 from onepix_core.models.registry import MODELS, is_bundled
 from onepix_core.models.variants import STUDY_VARIANTS, VARIANTS
 from onepix_core.paths import ASSETS
-from onepix_core.reporting.lab.summary import Line, least_fooled
-from onepix_core.studies.lab import trials
+from onepix_core.reporting import claims
+from onepix_core.reporting.lab.summary import least_fooled
+from onepix_core.search.threat import ONE_PIXEL
+from onepix_core.studies.lab import attackers
 from onepix_core.studies.lab.claims import judge_claims
-from onepix_core.studies.lab.results import Entry, Lab, Outcome
-from onepix_core.studies.lab.trials import PIXEL
+from onepix_core.studies.lab.results import Entry, Lab, LabModel, StudyMargins
 from onepix_core.studies.rates import Rate
 from onepix_core.studies.saved import saved_lab
 from onepix_core.ui.defences.diagrams import DIAGRAMS
@@ -24,14 +25,17 @@ from tests.toys import coloured_folders, grey, toy, weak_spot, write_images
 
 def entry(name, seed, fooled):
     margins = [1.0] * fooled + [-3.0] * (200 - fooled)
-    outcomes = [Outcome(attacker="hotspot", edits=t.edits, budget=9, margins=margins) for t in trials.for_variants(9)]
-    return Entry(name=name, seed=seed, accuracy=Rate(9, 10), images=range(200), outcomes=outcomes)
+    studies = [
+        StudyMargins(attacker=a.id, threat=a.threat, budget=9, margins=margins) for a in attackers.for_variants(9)
+    ]
+    return Entry(name=name, seed=seed, accuracy=Rate(9, 10), images=range(200), studies=studies)
 
 
 def verdicts(**fooled):
     runs = ((name.replace("_", "-"), counts) for name, counts in fooled.items())
     entries = [entry(name, seed, count) for name, counts in runs for seed, count in enumerate(counts)]
-    return [finding.verdicts["images fooled"] for finding in judge_claims(entries)]
+    lab = saved_lab("celeba").model_copy(update={"entries": entries})
+    return [claims.verdicts(claim)["images fooled"] for claim in judge_claims(lab)]
 
 
 def test_claims_hold_fail_are_within_chance_or_untested():
@@ -64,7 +68,7 @@ def test_one_command_trains_attacks_resumes_and_names_what_could_not_be_had(onep
     assert "could not be downloaded" in pretrained["problem"]
     first = Lab.from_json(Path("lab/lab.json").read_bytes()).entries[0]
     solo = attack(load_model(weights.parent), load_image("lab/images/00001.png"), pixels=3, size=2, budget=70)
-    assert first.margins(trials.SQUARES)[1] == pytest.approx(solo.margin, abs=2e-3)
+    assert first.scores(attackers.SQUARES)[1].margin == pytest.approx(solo.margin, abs=2e-3)
     assert "other budget" in onepix(command.replace("70", "80"))[0]
 
 
@@ -75,15 +79,15 @@ def test_a_variant_that_learns_nothing_is_not_called_robust(onepix, tmp_path):
 
 
 @pytest.mark.parametrize("strength", [0.7, 1])
-def test_the_exhaustive_trial_tries_what_the_weak_spot_map_does(strength):
+def test_the_exhaustive_attacker_tries_what_the_weak_spot_map_does(strength):
     model = toy(lambda images: weak_spot(images) * [1, strength, 1])
-    trial = trials.thorough(1, 12 * 12)[0]
-    result = attack(model, grey(), optimizer=trial.optimizer, budget=trial.budget)
+    attacker = attackers.thorough(1, 12 * 12)[0]
+    result = attack(model, grey(), optimizer=attacker.optimizer, budget=attacker.budget)
     assert result.margin == pytest.approx(vulnerability_map(model, grey()).margins.max())
 
 
 def test_the_defences_lab_replays_the_plain_models_attacks(onepix, tmp_path, monkeypatch):
-    monkeypatch.setattr(trials, "EXHAUSTIVE_UP_TO", 0)
+    monkeypatch.setattr(attackers, "EXHAUSTIVE_UP_TO", 0)
     samples = list(cifar_sample().values())[:40]
     files = {f"{split}/{s.label}/{s.path.name}": s.path.read_bytes() for s in samples for split in ("train", "test")}
     write_images(tmp_path / "few", files)
@@ -91,8 +95,10 @@ def test_the_defences_lab_replays_the_plain_models_attacks(onepix, tmp_path, mon
     assert onepix(f"lab defences few --out lab {options}")[0] == 0
     plain, censor = Lab.from_json(Path("lab/lab.json").read_bytes()).entries
     assert len(plain.images) == len(censor.images) == 3
-    replay = next(each for each in censor.replays if (each.attacker, each.edits) == ("hotspot", trials.THREE))
-    wins = sum(margin > 0 for margin in plain.margins(trials.THREE, ["hotspot"]).values())
+    replay = next(
+        each for each in censor.replays if (each.attacker, each.threat) == ("hotspot", attackers.THREE_PIXELS)
+    )
+    wins = sum(score.success for score in plain.scores(attackers.THREE_PIXELS, ["hotspot"]))
     assert replay.flagged == Rate(wins, wins) != Rate(0, 0)
     assert replay.fooled.hits == 0
 
@@ -100,9 +106,13 @@ def test_the_defences_lab_replays_the_plain_models_attacks(onepix, tmp_path, mon
 @pytest.mark.parametrize("name", ["cifar10", "celeba"])
 def test_the_saved_labs_are_whole_and_their_claims_follow_from_their_entries(name):
     lab = saved_lab(name)
-    assert tuple(lab.by_name) == STUDY_VARIANTS
+    assert tuple(model.name for model in lab.models) == STUDY_VARIANTS
     assert all(len(entry.images) == 300 or entry.problem for entry in lab.entries)
-    assert lab.claims == judge_claims(lab.entries)
+    in_words = [
+        {"text": claims.STATEMENTS[each.id], "verdicts": claims.verdicts(each), "evidence": list(claims.evidence(each))}
+        for each in judge_claims(lab)
+    ]
+    assert in_words == json.loads((ASSETS / f"studies/lab-{name}.json").read_bytes())["claims"]  # as version 1 had them
 
 
 @pytest.mark.parametrize("name", list(filter(is_bundled, MODELS)))
@@ -123,8 +133,11 @@ def test_every_variant_has_a_diagram_and_the_assets_stay_small():
 def test_the_headline_calls_a_lead_clear_only_beyond_chance():
     def headline(**fooled):
         entries = [entry(name, 0, count) for name, count in fooled.items()]
-        return least_fooled([Line(each.name, [each]) for each in entries], PIXEL)
+        return least_fooled([LabModel(each.name, [each]) for each in entries], ONE_PIXEL)
 
-    assert headline(alexnet=100, resnet18=98).endswith("with no clear difference from the other")
-    assert "“ResNet-18” is fooled least" in headline(alexnet=100, resnet18=50, resnet101=51)
-    assert headline(alexnet=100, resnet18=50, resnet101=51).endswith("from 1 of the 2 others, for these trainings")
+    assert headline(alexnet=100, resnet18=98)[0].endswith("and “AlexNet” on 50%, a gap that could be chance")
+    finding, tests = headline(alexnet=100, resnet18=50, resnet101=51)
+    assert finding == "With 1 pixel, “ResNet-18” is fooled on 25% of pictures and “AlexNet” on 50%"
+    assert "less often than “AlexNet”, by more than chance" in tests
+    assert "and “ResNet-101” could be chance" in tests
+    assert "about these trainings" in tests

@@ -6,7 +6,7 @@ from onepix_core import OnepixError, audit
 from onepix_core.colour.annotations import Annotations
 from onepix_core.images.collection import find_images
 from onepix_core.images.datasets import class_folders
-from onepix_core.studies.lab.bench import Bench
+from onepix_core.studies.lab.folder import LabFolder
 from tests.toys import constant, grey, toy, write_images
 
 MINE = ["cat/a.png", "cat/b.png", "dog/c.png"]
@@ -41,4 +41,4 @@ def test_a_users_own_folder_called_attacked_is_read(tmp_path):
 def test_a_labs_copies_are_not_data_and_it_takes_no_folder_of_the_users(tmp_path):
     assert_only_mine(write_images(tmp_path, dict.fromkeys([*MINE, "cat/lab.json", "cat/images/00007.png"], b"")))
     with pytest.raises(OnepixError, match="not from this lab"):
-        Bench(write_images(tmp_path / "mine", {"images/00000.png": b""}), None, None, 1, "cpu", print)
+        LabFolder(write_images(tmp_path / "mine", {"images/00000.png": b""}), None, None, 1, "cpu", print)

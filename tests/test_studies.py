@@ -8,9 +8,10 @@ from scipy.stats import binomtest
 
 from onepix_core import OnepixError, attack, load_image
 from onepix_core.images.gallery import find_sample
-from onepix_core.reporting.names import contestants
+from onepix_core.reporting.comparisons import comparison_in_words, lead_in_words
+from onepix_core.reporting.wording import listed
 from onepix_core.studies import claims, statistics
-from onepix_core.studies.plan import Plan
+from onepix_core.studies.plan import Plan, contestants
 from onepix_core.studies.race import Lane, Race
 from onepix_core.studies.saved import saved_study
 from onepix_core.studies.study import Clean, Header, Row, Study
@@ -21,7 +22,7 @@ def make_study(outcomes, seeds=(0,)):
     """`outcomes` has a string for each optimizer, a letter an image: x is fooled, and only its first seed if s."""
     plan = Plan(
         models=[{"name": "m", "resize": {"size": (8, 8)}}],
-        edits=[(1, 1)],
+        threats=[(1, 1)],
         optimizers={name: contestants()[name] for name in outcomes},
         budget=100,
         seeds=seeds,
@@ -50,10 +51,19 @@ def test_the_paired_test_is_mcnemars(ahead, behind, both):
 
 
 def test_holms_correction():
-    raw = [statistics.Comparison("a", "b", 9, 0, p) for p in (0.04, 0.01, 0.03, 0.005)]
-    corrected = statistics.corrected(raw)
+    raw = [statistics.Comparison("a", "b", "fooled", None, 9, (1, 0), 9, 0, p) for p in (0.04, 0.01, 0.03, 0.005)]
+    corrected = statistics.holm_corrected(raw)
     assert [each.p for each in corrected] == pytest.approx([0.06, 0.03, 0.06, 0.02])
-    assert corrected[0].in_words("beats").startswith("No clear difference")
+    assert comparison_in_words(corrected[0], "beats").startswith("No clear difference")
+
+
+def test_a_lead_names_whom_it_clearly_beats():
+    rows = make_study({"de": "x" * 20, "ga": "x" * 19 + ".", "pso": "." * 20, "random": "." * 20}).rows
+    order, pairs = statistics.ranking(statistics.grouped(rows, lambda row: row.optimizer))
+    assert lead_in_words(order[0], pairs, "beats", str.upper).startswith(
+        "“DE” beats “PSO” and “RANDOM”, by more than chance. The gap between “DE” and “GA” could be chance."
+    )
+    assert [listed("ABC"[:length]) for length in range(4)] == ["", "A", "A and B", "A, B and C"]
 
 
 def test_seeds_do_not_pass_for_more_images():
@@ -69,24 +79,26 @@ def test_seeds_do_not_pass_for_more_images():
 def test_a_study_cut_short_compares_only_finished_images():
     study = make_study({"de": "xxx", "ga": "..."})
     study.rows.pop()
-    assert {row.image for row in statistics.fair_rows(study)} == {"0", "1"}
+    assert {row.image for row in study.finished_rows()} == {"0", "1"}
 
 
 @pytest.mark.parametrize(
     ("ga", "de", "pso", "verdict"),
-    [(20, 0, 5, claims.HOLDS), (10, 0, 25, claims.FAILS), (12, 10, 11, claims.UNCLEAR), (20, 0, 20, "Holds in part")],
+    [(20, 0, 5, "holds"), (10, 0, 25, "fails"), (12, 10, 11, "unclear"), (20, 0, 20, "holds-in-part")],
 )
 def test_a_claim_follows_the_rows(ga, de, pso, verdict):
     study = make_study({name: ("x" * wins).ljust(30, ".") for name, wins in {"ga": ga, "de": de, "pso": pso}.items()})
-    assert claims.genetic_algorithm_wins(study, study_settings=False).verdict == verdict
-    assert claims.genetic_algorithm_wins(study, study_settings=True).verdict == claims.UNTESTED
-    assert claims.resnet_and_vit_are_most_robust(study).verdict == claims.UNTESTED
+    assert claims.genetic_algorithm_wins(study, study_settings=False).verdicts["overall"] == verdict
+    assert claims.genetic_algorithm_wins(study, study_settings=True).verdicts["overall"] == "untested"
+    assert claims.resnet_and_vit_are_most_robust(study).verdicts["overall"] == "untested"
 
 
 def test_the_claim_about_margins_can_go_either_way():
     patterns = ("x" * 15 + "." * 15, "." * 15 + "x" * 15, "x." * 15)
-    verdicts = [claims.easy_images_have_small_margins(make_study({"de": each})).verdict for each in patterns]
-    assert verdicts == [claims.HOLDS, claims.FAILS, claims.UNCLEAR]
+    verdicts = [
+        claims.easy_images_have_small_margins(make_study({"de": each})).verdicts["overall"] for each in patterns
+    ]
+    assert verdicts == ["holds", "fails", "unclear"]
 
 
 def test_racers_end_as_they_would_alone_and_share_a_clock():
@@ -123,7 +135,7 @@ def test_the_saved_race_is_whole_and_its_rows_are_the_bundled_models_answers(cif
 
 def test_the_saved_architectures_are_compared_on_images_that_all_five_get_right():
     study = saved_study("architectures")
-    rows = statistics.fair_rows(study)
+    rows = study.finished_rows()
     assert len(rows) == study.total == 5 * 3 * len(study.images)
     for row in rows:
         clean = study.clean[row.image, row.model]

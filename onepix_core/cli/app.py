@@ -75,7 +75,7 @@ def _offer_lab(folder: Path) -> None:
 
     lab = Lab.read(folder)
     HOST.lab = lab.model_dump_json().encode()
-    trained = [entry.name for entry in lab.entries if entry.seed == 0 and entry.outcomes]
+    trained = [entry.name for entry in lab.entries if entry.seed == 0 and entry.studies]
     names = {name: _offer(str(model_folder(folder, name, 0))) for name in trained}
     families = {name: VARIANTS[name].family for name in names}
     HOST.plain_of = {names[name]: names[plain] for name, plain in families.items() if name != plain and plain in names}

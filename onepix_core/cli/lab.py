@@ -96,18 +96,21 @@ def defences(
 
 
 def _print(results: "Lab", as_json: bool) -> None:
-    from onepix_core.reporting.lab.summary import lines
+    from onepix_core.reporting import claims
+    from onepix_core.reporting.lab.summary import further_rates, problem_in_words
+    from onepix_core.studies.lab.claims import judge_claims
 
-    for line in lines(results):
-        fooled = {str(edits): line.fooled(edits) for edits in results.edits if line.attacked}
-        accuracy = line.accuracy.share if line.accuracy.total else None
-        record = {"model": line.name, "runs": len(line.runs), "accuracy": accuracy, "problem": line.problem}
-        right = "" if accuracy is None else f" {accuracy:.1%} right."
-        text = [f"{line.name}:{right} {line.problem}".rstrip(), *(f"  {e}: fooled on {r}" for e, r in fooled.items())]
-        further = line.further_rates
+    for model in results.models:
+        fooled = {str(threat): model.fooled(threat) for threat in results.threats if model.attacked}
+        accuracy = model.accuracy.share if model.accuracy.total else None
+        problem, further = problem_in_words(model), further_rates(model)
+        text = [f"{model.name}:{'' if accuracy is None else f' {accuracy:.1%} right.'} {problem}".rstrip()]
+        text += [f"  {threat}: fooled on {rate}" for threat, rate in fooled.items()]
         text += [f"  {title}: {rate}" for title, rate in further.items()]
+        record = {"model": model.name, "runs": len(model.runs), "accuracy": accuracy, "problem": problem}
         record |= {title: rate.share for title, rate in further.items()}
-        shares = {edits: rate.share for edits, rate in fooled.items()}
-        emit(as_json, record | {"fooled": shares}, "\n".join(text))
-    for claim in results.claims:
-        emit(as_json, claim.model_dump(), f"“{claim.text}” {claim.in_words}.")
+        emit(as_json, record | {"fooled": {threat: rate.share for threat, rate in fooled.items()}}, "\n".join(text))
+    for claim in judge_claims(results):
+        statement = claims.STATEMENTS[claim.id]
+        record = {"text": statement, "verdicts": claims.verdicts(claim), "evidence": list(claims.evidence(claim))}
+        emit(as_json, record, f"“{statement}” {claims.verdict_in_words(claim)}.")

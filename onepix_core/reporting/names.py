@@ -1,19 +1,9 @@
 """Optimizers and models as pages and reports call them, each always in its own colour."""
 
 from onepix_core.models.registry import MODELS
-from onepix_core.optimizers.base import Optimizer
-from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
+from onepix_core.optimizers.table import OPTIMIZERS
 from onepix_core.reporting.palette import SERIES
-
-STUDY_PRESET = "-study"
-
-
-def contestants() -> dict[str, Optimizer]:
-    """Every optimizer at its defaults, then those that the study ran, at its settings."""
-    presets = (name for name, kind in OPTIMIZERS.items() if kind.study_preset)
-    return {name: make_optimizer(name) for name in OPTIMIZERS} | {
-        name + STUDY_PRESET: make_optimizer(name, preset="study") for name in presets
-    }
+from onepix_core.studies.plan import STUDY_PRESET
 
 
 def optimizer_title(name: str) -> str:

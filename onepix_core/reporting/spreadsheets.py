@@ -7,10 +7,17 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
+from onepix_core.models.answers import FLAGGED
 from onepix_core.studies.plan import Cell
 from onepix_core.studies.study import Checks, Clean, Row, Study
 
 IMAGES_FOLDER = "attacked"
+STATUSES = {
+    "right": "right",
+    "already-wrong": "already wrong",
+    "rejected": "already wrong",
+    "already-target": "already the target class",
+}
 
 
 def attacked_file(cell: Cell) -> str:
@@ -22,7 +29,7 @@ def attacked_file(cell: Cell) -> str:
 def attacks_csv(study: Study) -> str:
     def cells(row: Row) -> list[object]:
         clean = study.clean[row.image, row.model]
-        outcome = [row.success, row.queries, clean.label, clean.confidence, row.answer, row.confidence]
+        outcome = [row.success, row.queries, clean.label, clean.confidence, _answer(row), row.confidence]
         edits = "; ".join(" ".join(map(str, edit)) for edit in row.edits)
         checks = [*row.checks.model_dump().values(), attacked_file(row.cell)] if row.checks else []
         adapted = "; ".join(f"{name}={value}" for name, value in row.adapted.items())
@@ -37,12 +44,16 @@ def images_csv(study: Study) -> str:
     """Every picture that was found, attacked or not."""
 
     def cells(clean: Clean) -> list[object]:
-        status = "no label" if clean.status == "right" and not clean.labelled else clean.status
-        return [clean.image, clean.model, status, clean.label * clean.labelled, clean.answer, clean.confidence, ""]
+        status = "no label" if clean.status == "right" and not clean.labelled else STATUSES[clean.status]
+        return [clean.image, clean.model, status, clean.label * clean.labelled, _answer(clean), clean.confidence, ""]
 
     seen = map(cells, study.header.clean)
     skipped = [[image, "", "left out", "", "", "", reason] for image, reason in study.header.skipped]
     return _csv(["image", "model", "status", "label", "answer", "confidence", "reason"], [*seen, *skipped])
+
+
+def _answer(record: Clean | Row) -> str:
+    return FLAGGED if record.answer is None else record.answer
 
 
 def _csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

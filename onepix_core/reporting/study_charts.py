@@ -26,7 +26,7 @@ from onepix_core.studies.study import Row, Study
 
 MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star")
 PATTERNS = ("", "/", ".", "x", "\\", "-", "+")
-SETTING_COLOURS = ("#b9a3e3", "#8f6fd0", "#5e3aa8")
+THREAT_COLOURS = ("#b9a3e3", "#8f6fd0", "#5e3aa8")
 CURVE_POINTS = 300
 
 
@@ -86,7 +86,7 @@ def fitness_bars(series: Sequence[Series], images: Sequence[str]) -> go.Figure:
             x=[escape(image) for image in images],
             y=[math.exp(min(margins[image], 100)) for image in images],
             name=each.name,
-            marker=_bar_look(each.colour, index),
+            marker=_bar_style(each.colour, index),
         )
     return _with_line_at_one(figure)
 
@@ -95,11 +95,11 @@ def confidence_bars(rows: Sequence[Row]) -> go.Figure:
     cases = grouped(rows, lambda row: f"{model_title(row.model)}, {row.threat}")
     findings = (f"{case}: median {relative_confidence(group)[1]:,.1f}" for case, group in cases.items())
     figure = blank_figure({}, {"title": "True class ÷ best wrong class", "type": "log"}, findings)
-    for index, (setting, group) in enumerate(grouped(rows, lambda row: row.threat).items()):
+    for index, (threat, group) in enumerate(grouped(rows, lambda row: row.threat).items()):
         models = grouped(group, lambda row: escape(model_title(row.model)))
         means, medians = zip(*map(relative_confidence, models.values()), strict=True)
         common = {"x": list(models), "offsetgroup": str(index)}
-        figure.add_bar(y=means, name=f"{setting}, mean", marker=_bar_look(SETTING_COLOURS[index], index), **common)
+        figure.add_bar(y=means, name=f"{threat}, mean", marker=_bar_style(THREAT_COLOURS[index], index), **common)
         diamond = {"symbol": "diamond", "size": 11, "color": "white", "line": {"color": "black", "width": 2}}
         figure.add_scatter(y=medians, name="median", mode="markers", marker=diamond, showlegend=not index, **common)
     return _with_line_at_one(figure.update_layout(scattermode="group"))
@@ -129,7 +129,7 @@ def margin_chart(study: Study, rows: Sequence[Row]) -> go.Figure:
     return _with_line_at_one(figure)
 
 
-def _bar_look(colour: str, index: int) -> dict[str, object]:
+def _bar_style(colour: str, index: int) -> dict[str, object]:
     pattern = {"shape": PATTERNS[index % len(PATTERNS)], "size": 6, "fillmode": "overlay", "fgcolor": "white"}
     return {"color": colour, "pattern": pattern | {"solidity": 0.15, "fgopacity": 0.7}}
 

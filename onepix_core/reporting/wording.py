@@ -1,6 +1,6 @@
 """Numbers and answers as sentences give them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from onepix_core.models.answers import FLAGGED, Answers
 
@@ -12,6 +12,12 @@ def percent(share: float) -> str:
 
 def count(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def listed(words: Iterable[str]) -> str:
+    """As "A, B and C". Empty if there are none."""
+    *most, last = list(words) or [""]
+    return f"{', '.join(most)} and {last}" if most else last
 
 
 def named(labels: Sequence[str], answer: Answers, index: int | None = None, *, brackets: bool = True) -> str:

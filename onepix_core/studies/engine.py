@@ -1,77 +1,99 @@
-"""The study engine: look at every image, then run each attack that is still missing."""
+"""`run_study`: classify every clean image, then run each attack of the plan that is still missing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from operator import methodcaller
 from threading import Event
 
 from onepix_core.arrays import Progress
 from onepix_core.errors import OnepixError
-from onepix_core.images.collection import Collection, Skipped, Subject
+from onepix_core.images.collection import Collection, Skipped
 from onepix_core.images.reading import read_file
 from onepix_core.models.classifier import Classifier
-from onepix_core.scoring.devices import check_device_name
-from onepix_core.studies.executors import Crew, Job
-from onepix_core.studies.plan import ModelInfo, Plan
+from onepix_core.studies.executors import Executor, Job, open_executor
+from onepix_core.studies.journal import Journal
+from onepix_core.studies.plan import Plan
 from onepix_core.studies.study import Clean, Header, Row, Study
 from onepix_core.studies.work import Worker, digest
 
 
-def describe(models: Sequence[Classifier]) -> tuple[ModelInfo, ...]:
-    if len({model.name for model in models}) < len(models):
-        raise OnepixError("Two of the models have the same name; give each its own.")
-    return tuple(ModelInfo(name=m.name, resize=m.resize, defence=m.spec.defence) for m in models)
+def run_study(
+    plan: Plan,
+    models: Sequence[Classifier],
+    images: Collection,
+    journal: Journal | None = None,
+    *,
+    device: str = "auto",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    stop: Event | None = None,
+    pause: Callable[[], None] = lambda: None,
+    check: Callable[[Study], object] = lambda _: None,
+    on_start: Callable[[Study], object] | None = None,
+    on_attack: Callable[[Row, bytes], object] = lambda *_: None,
+    on_progress: Progress | None = None,
+) -> Study:
+    """Run every attack of `plan` on the images that its models get right.
+
+    Args:
+        journal: Keeps each row on disk. If it holds a part of the same study, only the rest is run.
+        workers, scheduler: The number of local processes, by default one a core, or a Dask cluster's address.
+        stop, pause: With `stop`, it runs in this thread, and returns the study so far once that is set. `pause` is
+            called between batches, where it may wait for other work.
+        check: Sees the clean answers before anything is written, and may raise.
+        on_start: Gets the study before the attacks. Its `rows` then grow.
+        on_attack: Gets each new row and its attacked PNG, before the journal does.
+        on_progress: Called with (done, total), first for the images and then for the attacks.
+
+    Example:
+        `run_study(Plan.of(models, threats=[(3, 1)], optimizers={"de": de}, budget=500), models, find_images(folder))`
+    """
+    worker = Worker(plan, {model.name: model for model in models}, device, stop, pause)
+    on_progress = on_progress or (lambda *_: None)
+    worker.check()
+    with ExitStack() as stack:
+        execute = stack.enter_context(open_executor(worker, len(images.subjects), workers, scheduler))
+        study = Study(_classify(plan, images, execute, on_progress))
+        check(study)
+        if journal:
+            study = stack.enter_context(journal.open(study.header))
+        if on_start:
+            on_start(study)
+        for row, png in filter(None, execute(_missing_attacks(study, images))):
+            on_attack(row, png)
+            if journal:
+                journal.add(row)
+            study.rows.append(row)
+            on_progress(len(study.rows), study.total)
+    return study
 
 
-def make_worker(plan: Plan, models: Sequence[Classifier], device: str = "auto", stop: Event | None = None) -> Worker:
-    """Refuses now what would otherwise fail in the first attack, after files have been written."""
-    check_device_name(device)  # whether it is there is for the crew to say, which may be on other computers
-    worker = Worker(plan, {model.name: model for model in models}, device, stop)
-    for model in models:
-        for edits in plan.edits:
-            edits.space(model.input_size)
-        for optimizer in plan.optimizers.values():
-            optimizer.check_can_attack(model)
-        worker.target_of(model)
-        model.check()
-    return worker
-
-
-def look_at_images(plan: Plan, images: Collection, crew: Crew, on_progress: Progress | None = None) -> Header:
+def _classify(plan: Plan, images: Collection, execute: Executor, on_progress: Progress) -> Header:
     skipped = list(images.skipped)
 
     def jobs() -> Iterator[Job]:
         for subject in images.subjects:
             try:
-                yield methodcaller("look", subject, read_file(subject.path))
+                yield methodcaller("classify", subject, read_file(subject.path))
             except OnepixError as error:
                 skipped.append(Skipped(subject.name, str(error)))
 
     seen: dict[str, list[Clean]] = {}
-    for done, outcome in enumerate(crew(jobs()), 1):
-        if isinstance(outcome, Skipped):
-            skipped.append(outcome)
+    for done, answers in enumerate(execute(jobs()), 1):
+        if isinstance(answers, Skipped):
+            skipped.append(answers)
         else:
-            seen[outcome[0].image] = outcome
-        if on_progress:
-            on_progress(done, len(images.subjects))
+            seen[answers[0].image] = answers
+        on_progress(done, len(images.subjects))
     clean = [clean for subject in images.subjects for clean in seen.get(subject.name, [])]
     return Header(plan=plan, clean=clean, skipped=sorted(skipped))
 
 
-def missing_attacks(study: Study, subjects: Sequence[Subject], crew: Crew) -> Iterator[tuple[Row, bytes]]:
-    """Yields each new row with its attacked PNG, after adding it to `study`."""
-    paths, done = {subject.name: subject.path for subject in subjects}, {row.cell for row in study.rows}
-
-    def jobs() -> Iterator[Job]:
-        for cell in study.cells():
-            if cell not in done:
-                clean, data = study.clean[cell.image, cell.model], read_file(paths[cell.image])
-                if digest(data) != clean.digest:
-                    raise OnepixError(f"'{cell.image}' changed while the study was running.")
-                yield methodcaller("attack", cell, clean, data)
-
-    for outcome in crew(jobs()):
-        if outcome is None:
-            return
-        study.rows.append(outcome[0])
-        yield outcome
+def _missing_attacks(study: Study, images: Collection) -> Iterator[Job]:
+    paths, done = {subject.name: subject.path for subject in images.subjects}, {row.cell for row in study.rows}
+    for cell in study.cells():
+        if cell not in done:
+            clean, data = study.clean[cell.image, cell.model], read_file(paths[cell.image])
+            if digest(data) != clean.digest:
+                raise OnepixError(f"'{cell.image}' changed while the study was running.")
+            yield methodcaller("attack", cell, clean, data)

@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
@@ -27,7 +27,7 @@ from onepix_core.scoring.devices import choose_device
 from onepix_core.studies.work import Worker
 
 Job = Callable[[Worker], Any]
-Crew = Callable[[Iterable[Job]], Iterator[Any]]
+Executor = Callable[[Iterable[Job]], Iterator[Any]]
 """Runs jobs, and yields what they return in any order."""
 Slot = Callable[[Job], Future[Any]]
 CONNECT_SECONDS = 10
@@ -38,18 +38,13 @@ NEVER_REPLACE = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 _worker_of_this_process: list[Worker] = []
 
 
-def in_this_thread(worker: Worker) -> Crew:
-    def run(jobs: Iterable[Job]) -> Iterator[Any]:
-        return (job(worker) for job in takewhile(lambda _: not (worker.stop and worker.stop.is_set()), jobs))
-
-    return run
-
-
-def hire(
-    worker: Worker, images: int, workers: int | None, scheduler: str | None = None
-) -> AbstractContextManager[Crew]:
+def open_executor(
+    worker: Worker, images: int, workers: int | None, scheduler: str | None
+) -> AbstractContextManager[Executor]:
     if workers is not None and workers < 1:
         raise OnepixError(f"workers should be at least 1, not {workers}.")
+    if stop := worker.stop:
+        return nullcontext(lambda jobs: (job(worker) for job in takewhile(lambda _: not stop.is_set(), jobs)))
     if scheduler:
         return on_a_cluster(worker, scheduler)
     inside = (model.undefended for model in worker.models.values())
@@ -58,8 +53,8 @@ def hire(
 
 
 @contextmanager
-def on_local_cores(worker: Worker, images: int, cores: int | None = None) -> Iterator[Crew]:
-    """This process is one of the crew, so a small study is over before the others have imported PyTorch."""
+def on_local_cores(worker: Worker, images: int, cores: int | None = None) -> Iterator[Executor]:
+    """This process takes jobs too, so a small study is over before the others have imported PyTorch."""
     others, stop = (cores or min(loky.cpu_count(), images)) - 1, Event()
     with ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
@@ -80,7 +75,7 @@ def on_local_cores(worker: Worker, images: int, cores: int | None = None) -> Ite
 
 
 @contextmanager
-def on_a_cluster(worker: Worker, address: str) -> Iterator[Crew]:
+def on_a_cluster(worker: Worker, address: str) -> Iterator[Executor]:
     try:
         from distributed import Client, KilledWorker
         from distributed.comm.core import CommClosedError

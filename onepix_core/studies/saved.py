@@ -1,17 +1,65 @@
-"""The studies that the pages open on. docs/studies.md and docs/defences.md give their commands."""
+"""Studies of the bundled images: those that visitors set up, and the saved ones that the pages open on."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
+from onepix_core.attacks.examples import Example
 from onepix_core.images.collection import Collection, Subject
 from onepix_core.images.gallery import cifar_sample, photographs
+from onepix_core.models.registry import DEFAULT_MODEL, MODELS, is_bundled
 from onepix_core.paths import ASSETS
 from onepix_core.search.threat import Threat
 from onepix_core.studies.journal import Journal
 from onepix_core.studies.lab.results import Lab
-from onepix_core.studies.study import Study
+from onepix_core.studies.plan import Plan, contestants
+from onepix_core.studies.study import Row, Study
 
-THREE_SETTINGS = (Threat(1, 1), Threat(3, 1), Threat(3, 3))
-"""Those of the study's comparison of architectures."""
+if TYPE_CHECKING:
+    from onepix_core.models.classifier import Classifier
+
+THREE_THREATS = (Threat(1, 1), Threat(3, 1), Threat(3, 3))
+"""Those of the original study's comparison of architectures."""
+
+
+@dataclass(frozen=True)
+class SampleStudy:
+    """A study of the first `images` bundled samples, or of all, with its models and optimizers by name."""
+
+    models: tuple[str, ...]
+    threats: tuple[Threat, ...]
+    optimizers: tuple[str, ...]
+    budget: int
+    images: int | None = None
+    seed: int = 0
+
+    @property
+    def collection(self) -> Collection:
+        return Collection(sample_images(self.models)[: self.images])
+
+    @property
+    def most_tries(self) -> int:
+        attacks = len(self.models) * len(self.threats) * len(self.optimizers) * len(self.collection.subjects)
+        return attacks * self.budget
+
+    def plan(self, models: Sequence["Classifier"]) -> Plan:
+        chosen = {name: contestants()[name] for name in self.optimizers}
+        return Plan.of(
+            models,
+            threats=self.threats,
+            optimizers=chosen,
+            budget=self.budget,
+            seeds=[self.seed],
+            shared_images_only=True,
+        )
+
+
+ARCHITECTURES = ("resnet18", "resnet50", "inception-v3", "efficientnet-b0", "vit-b16")
+SAVED = {
+    "race": SampleStudy((DEFAULT_MODEL,), (Threat(3, 2),), tuple(contestants()), budget=2000),
+    "architectures": SampleStudy(ARCHITECTURES, THREE_THREATS, ("hotspot",), budget=300),
+}
 
 
 def journal(name: str) -> Journal:
@@ -29,11 +77,17 @@ def saved_lab(name: str) -> Lab:
     return Lab.from_json((ASSETS / "studies" / f"lab-{name}.json").read_bytes())
 
 
-def cifar_images(count: int | None = None) -> Collection:
-    return Collection([Subject(key, sample.path, sample.label) for key, sample in cifar_sample().items()][:count])
+def sample_images(models: Sequence[str]) -> list[Subject]:
+    """CIFAR-10's for the bundled models, or else the photographs with an ImageNet class, which is model-labelled."""
+    if any(map(is_bundled, models)):
+        return [Subject(key, sample.path, sample.label) for key, sample in cifar_sample().items()]
+    labelled, samples = all(name in MODELS for name in models), photographs().values()
+    return [Subject(each.key, each.path, each.wordnet_id if labelled else None) for each in samples if each.wordnet_id]
 
 
-def gallery_images(count: int | None = None, *, labelled: bool = True) -> Collection:
-    """The photographs that have an ImageNet class, which is model-labelled."""
-    samples = [sample for sample in photographs().values() if sample.wordnet_id][:count]
-    return Collection([Subject(each.key, each.path, each.wordnet_id if labelled else None) for each in samples])
+def example_of(study: Study, row: Row) -> Example:
+    """What repeats one attack of a study of the samples."""
+    settings = row.model_dump(include={"pixels", "size", "seed"})
+    return Example(
+        sample=row.image, optimizer=study.plan.optimizers[row.optimizer].name, budget=study.plan.budget, **settings
+    )

@@ -1,17 +1,21 @@
 """A study's records, which are also its file: a line for the plan and the images, then a line an attack."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel
 
 from onepix_core.images.collection import Skipped
-from onepix_core.optimizers.hotspot import UNDISGUISED, Hotspot
 from onepix_core.search.threat import Edit, Threat
 from onepix_core.studies.plan import Cell, Plan
 from onepix_core.studies.rates import Rate
+from onepix_core.studies.version_1 import Id
+
+Status = Literal["right", "already-wrong", "rejected", "already-target"]
+"""Only an image that is "right" is attacked."""
 
 
 class Clean(BaseModel, frozen=True):
@@ -25,11 +29,12 @@ class Clean(BaseModel, frozen=True):
     label: str
     labelled: bool
     """False if the model's own answer stands in for the truth."""
-    answer: str
+    answer: str | None
+    """None if a censor rejects the image."""
     confidence: float
     lead: float
     """The clean margin: the true class's logit minus the best other's."""
-    status: Literal["right", "already wrong", "already the target class"]
+    status: Annotated[Status, Id]
 
 
 class Checks(BaseModel, frozen=True):
@@ -56,7 +61,8 @@ class Row(BaseModel, frozen=True):
     seconds: float
     margin: float
     """The logarithm of the final fitness."""
-    answer: str
+    answer: str | None
+    """None if a censor rejects the image."""
     confidence: float
     edits: list[Edit]
     checks: Checks | None = None
@@ -77,26 +83,10 @@ class Row(BaseModel, frozen=True):
 
 class Header(BaseModel, frozen=True):
     format: Literal["onepix-study"] = "onepix-study"
-    version: Literal[2] = 2
+    version: Literal[1, 2] = 2
     plan: Plan
     clean: list[Clean]
     skipped: list[Skipped]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_version_1(cls, stored: Any) -> Any:
-        """Outside the labs, it wrote hotspot's open `reach` and `run` as if they had been set to no disguise."""
-        if not isinstance(stored, dict) or stored.get("version") != 1:
-            return stored
-        plan = Plan.model_validate(stored.get("plan"))
-        left_open = {
-            name: each.model_copy(update=dict.fromkeys(UNDISGUISED))
-            for name, each in plan.optimizers.items()
-            if isinstance(each, Hotspot) and UNDISGUISED.items() <= each.model_dump().items()
-        }
-        if plan.reality_checks or plan.shared_images_only:
-            plan = plan.model_copy(update={"optimizers": plan.optimizers | left_open})
-        return stored | {"version": 2, "plan": plan}
 
 
 @dataclass
@@ -137,7 +127,13 @@ class Study:
         done = {row.cell: row for row in self.rows}
         return [done[cell] for cell in self.cells() if cell in done]
 
+    def finished_rows(self) -> list[Row]:
+        """Those of the images whose attacks have all ended, so that a study cut short compares like with like."""
+        rows = self.in_order()
+        missing = Counter(cell.image for cell in self.cells()) - Counter(row.image for row in rows)
+        return [row for row in rows if row.image not in missing]
+
     def accuracy(self, model: str) -> Rate:
         """On the labelled images."""
         labelled = [clean for clean in self.header.clean if clean.model == model and clean.labelled]
-        return Rate(sum(clean.status != "already wrong" for clean in labelled), len(labelled))
+        return Rate(sum(clean.status in ("right", "already-target") for clean in labelled), len(labelled))

@@ -1,4 +1,4 @@
-"""The two jobs that a study hands to its workers: look at one image, and run one attack."""
+"""The two jobs that a study hands to its workers: classify one clean image, and run one attack."""
 
 import hashlib
 from collections.abc import Callable
@@ -17,9 +17,10 @@ from onepix_core.images.encoding import png_bytes
 from onepix_core.images.reading import load_image
 from onepix_core.models.class_names import class_for_label
 from onepix_core.models.classifier import Classifier
+from onepix_core.scoring.devices import check_device_name
 from onepix_core.scoring.scorer import Scorer
 from onepix_core.studies.plan import Cell, Plan
-from onepix_core.studies.study import Checks, Clean, Row
+from onepix_core.studies.study import Checks, Clean, Row, Status
 
 RANDOM_TRIALS = 16
 DIGITS = 4
@@ -27,6 +28,12 @@ DIGITS = 4
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
+
+
+def target_class(plan: Plan, model: Classifier) -> int | None:
+    if isinstance(plan.target, str):
+        return class_for_label(model, plan.target)
+    return None if plan.target is None else model.class_index(plan.target)
 
 
 @dataclass(frozen=True)
@@ -40,13 +47,19 @@ class Worker:
     pause: Callable[[], None] = lambda: None
     """Called between batches, where it may wait for its turn."""
 
-    def target_of(self, model: Classifier) -> int | None:
-        target = self.plan.target
-        if isinstance(target, str):
-            return class_for_label(model, target)
-        return None if target is None else model.class_index(target)
+    def check(self) -> None:
+        """Refuse now what would otherwise fail in the first attack, after files have been written."""
+        check_device_name(self.device)  # only the executor knows if it is present, perhaps on other computers
+        for model in self.models.values():
+            for threat in self.plan.threats:
+                threat.space(model.input_size)
+            for optimizer in self.plan.optimizers.values():
+                optimizer.check_can_attack(model)
+            target_class(self.plan, model)
+            model.check()
 
-    def look(self, subject: Subject, data: bytes) -> list[Clean] | Skipped:
+    def classify(self, subject: Subject, data: bytes) -> list[Clean] | Skipped:
+        """Each model's answer for one clean image."""
         self.pause()
         try:
             picture = load_image(data)
@@ -71,7 +84,7 @@ class Worker:
             budget=self.plan.budget,
             seed=cell.seed,
             label=clean.true_class,
-            target=self.target_of(model),
+            target=target_class(self.plan, model),
             device=self.device,
             stop=self.stop,
             on_progress=lambda *_: self.pause(),
@@ -87,7 +100,7 @@ class Worker:
             adapted={name: value for name, value in result.settings.optimizer if unadapted[name] != value},
             seconds=round(result.seconds, DIGITS),
             margin=round(result.margin, DIGITS),
-            answer=result.attacked.label(model.labels),
+            answer=None if result.attacked.rejected else result.attacked.label(model.labels),
             confidence=round(float(result.attacked.confidences.max()), DIGITS),
             edits=result.edits,
             checks=self._checks(model, result, int(clean.digest, 16)) if self.plan.reality_checks else None,
@@ -98,7 +111,7 @@ class Worker:
         answer = model.answer(pixels)
         goal = choose_goal(model, pixels, answer, given)
         true_class, lead = goal.true_class, goal.clean_margin(answer)
-        is_target = self.target_of(model) == true_class
+        status: Status = "already-target" if target_class(self.plan, model) == true_class else "right"
         return Clean(
             image=image,
             model=model.name,
@@ -106,10 +119,10 @@ class Worker:
             true_class=true_class,
             label=model.labels[true_class],
             labelled=given is not None,
-            answer=answer.label(model.labels),
+            answer=None if answer.rejected else answer.label(model.labels),
             confidence=round(float(answer.confidences.max()), DIGITS),
             lead=round(lead, DIGITS),
-            status="already wrong" if lead < 0 else "already the target class" if is_target else "right",
+            status="rejected" if answer.rejected else "already-wrong" if lead < 0 else status,
         )
 
     def _checks(self, model: Classifier, result: Result, image_seed: int) -> Checks:

@@ -9,9 +9,9 @@ from onepix_core import attack, load_image
 from onepix_core.attacks.examples import opening_run
 from onepix_core.images.gallery import find_sample, photographs
 from onepix_core.optimizers.table import make_optimizer
-from onepix_core.reporting.lab.summary import lines
+from onepix_core.reporting.lab.summary import lab_title
 from onepix_core.reporting.verdict import verdict
-from onepix_core.studies.lab.trials import PIXEL
+from onepix_core.search.threat import ONE_PIXEL
 from onepix_core.studies.saved import saved_lab
 from tests.browser.harness import (
     ONEPIX,
@@ -47,7 +47,7 @@ def test_the_story_fits_one_screen_and_says_how_often_attacks_fail(page, server)
     expect(page.locator("[data-verdict=fooled]")).to_have_text(verdict(opening_run()))
     for part in (page.locator(".steps"), page.locator(".transport")):
         assert part.bounding_box()["y"] + part.bounding_box()["height"] <= SCREEN["height"]
-    fooled = lines(saved_lab("defences"))[0].fooled(PIXEL)
+    fooled = saved_lab("defences").models[0].fooled(ONE_PIXEL)
     expect(page.locator(".figures")).to_contain_text(f"{fooled.total - fooled.hits:.0f} of {fooled.total}")
 
 
@@ -164,9 +164,9 @@ def test_on_plain_http_the_camera_gives_way_to_an_upload(browser, server):
 
 def test_the_defence_lab_runs_side_by_side_above_its_saved_results(page, server):
     page.goto(f"{server.url}/Defences")
-    for line in lines(saved_lab("defences")):
-        expect(page.locator(".figures").first.locator("tr", has_text=line.title).first).to_contain_text(
-            line.fooled(PIXEL).counted
+    for line in saved_lab("defences").models:
+        expect(page.locator(".figures").first.locator("tr", has_text=lab_title(line.name)).first).to_contain_text(
+            line.fooled(ONE_PIXEL).counted
         )
     expect(page.locator("[data-verdict]")).to_contain_text("The plain model is fooled")
     choose(page, "Defence or variant", "Censor")

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 
-from onepix_core.models.answers import FLAGGED
 from onepix_core.reporting.names import optimizer_title
 from onepix_core.reporting.verdict import NOT_SAFE, UNSURE_BELOW
 from onepix_core.reporting.wording import count
 from onepix_core.search.threat import Threat
 from onepix_core.studies.rates import Rate
-from onepix_core.studies.statistics import by_image, grouped, rates_by_class, success_rate
+from onepix_core.studies.statistics import grouped, rate_of, rates_by_class, success_rate
 from onepix_core.studies.study import Row, Study
 
 SUSPECT_ACCURACY = 0.5
@@ -21,7 +20,7 @@ SUSPECT_ACCURACY = 0.5
 class Finding:
     study: Study
     model: str
-    setting: Threat
+    threat: Threat
     optimizer: str
     rows: list[Row]
 
@@ -35,23 +34,22 @@ class Finding:
 
     @property
     def title(self) -> str:
-        return f"{self.model}, {self.setting}, {optimizer_title(self.optimizer)}"
+        return f"{self.model}, {self.threat}, {optimizer_title(self.optimizer)}"
 
     @property
     def sentence(self) -> str:
         plan = self.study.plan
         goal = "give a wrong answer" if plan.target is None else f"answer “{self._target}”"
         return (
-            f"Changing at most {self.setting} made {self.model} {goal} on {self.fooled.counted} images "
+            f"Changing at most {self.threat} made {self.model} {goal} on {self.fooled.counted} images "
             f"({self.fooled.percent}; 95% interval {self.fooled.span}), "
             f"within {count(plan.budget, 'try', 'tries')} an image by {self.optimizer}, which sees {self._view}."
         )
 
     @property
     def effort(self) -> str:
-        missed = f"On {count(self.missed, 'image')} the model was fooled, but the target was missed." * bool(
-            self.missed
-        )
+        images = count(self.missed, "image")
+        missed = f"On {images} the model was fooled, but the target was missed." if self.missed else ""
         if not self.successes:
             return missed or NOT_SAFE
         tries = count(round(median(row.tries for row in self.successes)), "try", "tries")
@@ -64,8 +62,9 @@ class Finding:
     @property
     def missed(self) -> int:
         """The images on which no attack reached the target, but one ended on another wrong class."""
-        wrong = (row for row in self.rows if row.answer != self.study.clean[row.image, row.model].label)
-        images = {row.image for row in wrong if not (self._censored and row.answer == FLAGGED)}
+        images = {
+            row.image for row in self.rows if row.answer not in (None, self.study.clean[row.image, row.model].label)
+        }
         return 0 if self.study.plan.target is None else len(images - {row.image for row in self.successes})
 
     @property
@@ -76,21 +75,19 @@ class Finding:
     @property
     def by_chance(self) -> Rate:
         """Images fooled by one random set of edits, averaged over each image's draws."""
-        shares = by_image(self.rows, lambda row: row.checks.random_hits / row.checks.random_trials if row.checks else 0)
-        return Rate(sum(shares.values()), len(shares))
+        return rate_of(self.rows, lambda row: row.checks.random_hits / row.checks.random_trials if row.checks else 0)
 
     def survivors(self, check: str) -> Rate:
         """Of the fooled images that the model still gets right when their clean copy is handled alike."""
         fair = [row for row in self.successes if getattr(row.checks, check) is not None]
-        shares = by_image(fair, lambda row: getattr(row.checks, check))
-        return Rate(sum(shares.values()), len(shares))
+        return rate_of(fair, lambda row: getattr(row.checks, check))
 
     @property
     def by_class(self) -> list[tuple[str, Rate]]:
         return rates_by_class(self.study, self.rows)
 
     @property
-    def confusions(self) -> list[tuple[tuple[str, str], int]]:
+    def confusions(self) -> list[tuple[tuple[str, str | None], int]]:
         """((true class, answer), images), the commonest first."""
         found = dict.fromkeys((self.study.clean[r.image, r.model].label, r.answer, r.image) for r in self.successes)
         return Counter((label, answer) for label, answer, _ in found).most_common()
@@ -109,7 +106,7 @@ class Finding:
         return {
             "model": self.model,
             "optimizer": self.optimizer,
-            **self.setting._asdict(),
+            **self.threat._asdict(),
             "budget": self.study.plan.budget,
             "clean_accuracy": accuracy.share if accuracy.total else None,
             "attacked": self.fooled.total,
@@ -119,16 +116,10 @@ class Finding:
         }
 
     @property
-    def _censored(self) -> bool:
-        return any(
-            m.name == self.model and m.defence and m.defence.threshold is not None for m in self.study.plan.models
-        )
-
-    @property
     def _view(self) -> str:
         if self.study.plan.optimizers[self.optimizer].white_box:
             return "its gradients (white-box)"
-        if self._censored:
+        if self.study.plan.model(self.model).censored:
             return "its scores and the censor’s threshold"
         return "its scores and knows its defence" if self.adapted else "only its scores"
 
@@ -150,7 +141,7 @@ def accuracy_in_words(study: Study, model: str) -> str:
     if accuracy.total and accuracy.share < SUSPECT_ACCURACY:
         words.append("That is low: check the labels, their order, the input size, the mean and the std.")
     if unlabelled:
-        defended = any(each.name == model and each.defence for each in study.plan.models)
+        defended = study.plan.model(model).defence
         words.append(
             f"With no label for {count(unlabelled, 'image')}, the clean accuracy of {model} there is unknown, "
             f"and {'the undefended model’s' if defended else 'its own'} answer counts as the truth."

@@ -1,55 +1,61 @@
 """An audit's report: one HTML file that needs no network."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from itertools import cycle
-from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
+from onepix_core.arrays import Pixels
+from onepix_core.images.collection import Collection
 from onepix_core.images.encoding import png_uri
 from onepix_core.images.reading import load_image
 from onepix_core.models.classifier import Classifier
 from onepix_core.reporting import study_charts as charts
 from onepix_core.reporting.audit.before_after import before_and_after
-from onepix_core.reporting.audit.findings import Finding, accuracy_in_words, findings
+from onepix_core.reporting.audit.findings import accuracy_in_words, findings
 from onepix_core.reporting.charting import as_offline_html
+from onepix_core.reporting.comparisons import comparison_in_words
 from onepix_core.reporting.marks import rate_bar, rings
 from onepix_core.reporting.palette import SERIES
+from onepix_core.reporting.spreadsheets import STATUSES
+from onepix_core.reporting.templates import render
 from onepix_core.reporting.verdict import ATTACKER_NOTE
 from onepix_core.reporting.wording import percent
 from onepix_core.studies.statistics import ranking
 from onepix_core.studies.study import Row, Study
-from onepix_core.studies.work import RANDOM_TRIALS, Worker
+from onepix_core.studies.work import RANDOM_TRIALS
 
 EXAMPLES = 6
 LISTED = 25
 CHART_POINTS = 3000
 
 
-def report_html(study: Study, worker: Worker, paths: Mapping[str, Path], strays: int) -> str:
-    found, models = findings(study), worker.models
+def report_html(study: Study, models: Sequence[Classifier], images: Collection) -> str:
+    found, by_name = findings(study), {model.name: model for model in models}
+    paths = {subject.name: subject.path for subject in images.subjects}
+
+    def original(row: Row) -> Pixels:
+        return by_name[row.model].resize(load_image(paths[row.image]))
+
     groups = {finding.title: finding.rows for finding in found}
     series = [charts.Series(*group, colour) for group, colour in zip(groups.items(), cycle(SERIES), strict=False)]
     stride = 1 + len(study.rows) // CHART_POINTS
     figures = [charts.success_chart(series, "queries"), charts.margin_chart(study, study.in_order()[::stride])]
-    templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
-    return templates.get_template("report.html").render(
+    return render(
+        "audit/report.html",
         study=study,
         findings=found,
-        accuracies=[accuracy_in_words(study, name) for name in models],
+        accuracies=[accuracy_in_words(study, name) for name in by_name],
         examples=[
-            _example(finding, row, models[row.model], paths[row.image])
-            for finding in found
-            for row in finding.worst(max(2, EXAMPLES // len(found)))
+            _example(study, row, original(row)) for each in found for row in each.worst(max(2, EXAMPLES // len(found)))
         ],
-        defences=before_and_after(found, worker, paths),
-        comparisons=ranking(groups)[1],
+        defences=list(before_and_after(found, by_name, original)),
+        comparisons=[comparison_in_words(pair, "fools more than") for pair in ranking(groups)[1]],
         charts=as_offline_html(figures),
-        preprocessing={name: _preprocessing(model) for name, model in models.items()},
-        classes={name: model.labels for name, model in models.items()},
+        preprocessing={name: _preprocessing(model) for name, model in by_name.items()},
+        classes={name: model.labels for name, model in by_name.items()},
         not_attacked=[clean for clean in study.header.clean if clean.status != "right"],
-        strays=strays,
+        strays=images.strays,
+        statuses=STATUSES,
         stride=stride,
         attacker_note=ATTACKER_NOTE,
         random_trials=RANDOM_TRIALS,
@@ -58,22 +64,23 @@ def report_html(study: Study, worker: Worker, paths: Mapping[str, Path], strays:
     )
 
 
-def _example(finding: Finding, row: Row, model: Classifier, path: Path) -> dict[str, Any]:
-    clean, original = finding.study.clean[row.image, row.model], model.resize(load_image(path))
+def _example(study: Study, row: Row, original: Pixels) -> dict[str, Any]:
+    clean = study.clean[row.image, row.model]
     return {
         "row": row,
         "before": png_uri(original),
         "after": png_uri(row.threat.image(original, row.edits)),
-        "rings": rings(row.threat.centres(row.edits), model.input_size),
+        "rings": rings(row.threat.centres(row.edits), original.shape),
         "said": f"{clean.label} {percent(clean.confidence)}",
         "says": f"{row.answer} {percent(row.confidence)}",
     }
 
 
 def _preprocessing(model: Classifier) -> str:
-    fit, (height, width) = model.resize, model.input_size
-    how = "squashed" if fit.squash else "scaled"
-    steps = f"Each picture is {how} ({fit.interpolation}) and its central {fit.crop:.0%} kept, as {width}×{height} RGB"
+    (height, width), crop = model.input_size, model.resize.crop
+    how = "squashed" if model.resize.squash else "scaled"
+    how += f" ({model.resize.interpolation})"
+    steps = f"Each picture is {how} and its central {crop:.0%} kept, as {width}×{height} RGB"
     if model.spec.mean is None or model.spec.std is None:
         return f"{steps} bytes; the rest is up to the model’s own function."
     mean, std = (", ".join(f"{value:.4g}" for value in values) for values in (model.spec.mean, model.spec.std))

@@ -1,107 +1,88 @@
-"""Claims 4 to 8 of the few-pixel study (habr.com/ru/articles/932934), judged on a lab's variants.
+"""Claims 4 to 8 of the few-pixel study, judged on a lab's variants.
 
 A difference counts only if it is clear across images and, where seeds were repeated, also larger than what
 training the same network again would change.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
+from statistics import fmean, pvariance
 
-import numpy as np
 from scipy.special import stdtr
 
-from onepix_core.arrays import Floats
 from onepix_core.models.variants import VARIANTS
-from onepix_core.search.threat import Threat
-from onepix_core.studies.claims import FAILS, HOLDS, UNTESTED
-from onepix_core.studies.lab.results import Entry, Finding
-from onepix_core.studies.lab.trials import PIXEL, SQUARES
-from onepix_core.studies.statistics import Comparison, chance, corrected, paired
+from onepix_core.search.threat import ONE_PIXEL, Threat
+from onepix_core.studies.claims import Claim, verdict
+from onepix_core.studies.lab.attackers import SQUARES
+from onepix_core.studies.lab.results import Entry, Lab, Score
+from onepix_core.studies.statistics import MEASURES, Comparison, Measure, Trainings, compare, holm_corrected
 
-WITHIN_CHANCE, IN_PART = "Within chance", "Holds in part"
-ONE_RUN = ", but from one training each"
-SLICED = "Below 224 px a pretrained variant starts from its source’s first channels only, which is a weaker test."
-CLAIMS = (
-    ("Pretraining lowers robustness.", ("alexnet-pretrained", "resnet18-pretrained"), 1),
-    ("Training on noisy images raises robustness.", ("alexnet-noise",), -1),
-    ("SiLU raises robustness.", ("alexnet-silu", "resnet18-silu"), -1),
-    ("High dropout raises robustness, a little.", ("alexnet-dropout",), -1),
-    ("Depth raises robustness.", ("resnet101",), -1),
-)
-"""The claim, its variants, and whether attacks should do better (1) or worse (-1) on them than on the plain one."""
-MEASURES: dict[str, Callable[[Floats], Floats]] = {
-    "images fooled": lambda margins: (margins > 0) * 1.0,
-    "final fitness": lambda margins: np.exp(np.minimum(margins, 0)),  # a search stops at 1
+CLAIMS = {
+    "pretraining": (("alexnet-pretrained", "resnet18-pretrained"), 1),
+    "noise": (("alexnet-noise",), -1),
+    "silu": (("alexnet-silu", "resnet18-silu"), -1),
+    "dropout": (("alexnet-dropout",), -1),
+    "depth": (("resnet101",), -1),
 }
-Runs = dict[str, list[Entry]]
+"""Each claim's variants, and whether attacks should do better (1) or worse (-1) on them than on the plain network."""
+THREATS = (ONE_PIXEL, SQUARES)
 
 
-def judge_claims(entries: Sequence[Entry]) -> list[Finding]:
-    runs = {name: [e for e in entries if e.name == name and e.outcomes] for name in VARIANTS}
-    problems = {entry.name: entry.problem for entry in entries}
-    findings = []
-    for text, names, direction in CLAIMS:
-        tested = [name for name in names if runs[name] and runs[VARIANTS[name].family]]
-        cases = list(product(tested, (PIXEL, SQUARES)))
-        verdicts, evidence = {}, []
-        for measure in MEASURES:
-            found = [_compare(runs, name, edits, measure) for name, edits in cases]
-            comparisons = corrected([comparison for comparison, _ in found])
-            verdicts[measure] = _verdict([comparison.sign * direction for comparison in comparisons])
-            if verdicts[measure] in (HOLDS, FAILS, IN_PART) and all(len(each) < 2 for each in runs.values()):
-                verdicts[measure] += ONE_RUN
-            evidence += [
-                f"{VARIANTS[name].title}, {edits}, by {measure}: {words} ({chance(comparison.p)})."
-                for (name, edits), (_, words), comparison in zip(cases, found, comparisons, strict=True)
-            ]
-        for name in (name for name in names if name not in tested):
-            absent = VARIANTS[name].family if runs[name] else name
-            evidence.append(f"Not tested on {VARIANTS[absent].title}. {problems.get(absent, 'It is not in this lab.')}")
-        evidence += [SLICED for name in tested if VARIANTS[name].starts_from]
-        findings.append(Finding(text=text, verdicts=verdicts, evidence=list(dict.fromkeys(evidence))))
-    return findings
+def judge_claims(lab: Lab) -> list[Claim]:
+    if lab.setup.kind != "variants":
+        return []
+    runs = {model.name: model.attacked for model in lab.attacked}
+    problems = {entry.name: entry.problem for entry in lab.entries}
+    spreads = {case: _seed_spread(runs.values(), *case) for case in product(THREATS, MEASURES)}
+    claims = []
+    for claim, (names, direction) in CLAIMS.items():
+        tested = [name for name in names if runs.keys() >= {name, VARIANTS[name].family}]
+        absent = [VARIANTS[name].family if name in runs else name for name in names if name not in tested]
+        found = {
+            measure: holm_corrected(
+                [
+                    _compare(runs, name, threat, measure, *spreads[threat, measure])
+                    for name in tested
+                    for threat in THREATS
+                ]
+            )
+            for measure in MEASURES
+        }
+        claims.append(
+            Claim(
+                claim,
+                {measure: verdict(comparisons, direction) for measure, comparisons in found.items()},
+                [*chain(*found.values())],
+                absent={name: problems.get(name) for name in absent},
+            )
+        )
+    return claims
 
 
-def _values(entries: Sequence[Entry], edits: Threat, measure: str) -> Floats:
-    """(runs, images), on the images that all of them attacked."""
-    margins = [entry.margins(edits) for entry in entries]
-    shared = sorted(set.intersection(*map(set, margins)))
-    return MEASURES[measure](np.array([[run[image] for image in shared] for run in margins]))
+def _on_shared_images(runs: Sequence[Entry], threat: Threat) -> list[list[Score]]:
+    """Each run's scores on the images that all of them attacked."""
+    shared = set.intersection(*(set(map(str, run.images)) for run in runs))
+    return [[score for score in run.scores(threat) if score.image in shared] for run in runs]
 
 
-def _compare(runs: Runs, name: str, edits: Threat, measure: str) -> tuple[Comparison, str]:
-    family = VARIANTS[name].family
-    values = _values(runs[name] + runs[family], edits, measure)
-    if not values.size:
-        return Comparison(name, family, 0, 0, 1), "no image was attacked on both"
-    ours, plain = values[: len(runs[name])], values[len(runs[name]) :]
-    comparison, gap = paired(name, family, ours.mean(axis=0) - plain.mean(axis=0)), ours.mean() - plain.mean()
-    shown = "{:.1%}" if measure == "images fooled" else "{:.3f}"
-    words = f"{shown.format(ours.mean())} against the plain {shown.format(plain.mean())} on {ours.shape[1]} images"
-    if gap * (comparison.ahead - comparison.behind) <= 0:  # the mean and the majority of images disagree
-        comparison = replace(comparison, p=1)
-    spread, freedom = _seed_spread(runs, edits, measure)
-    if not freedom:
-        return comparison, f"{words}, from one training run each"
-    error = spread * math.sqrt(1 / len(ours) + 1 / len(plain))
+def _compare(
+    runs: dict[str, list[Entry]], name: str, threat: Threat, measure: Measure, spread: float, freedom: int
+) -> Comparison:
+    """A variant against its plain network. The p value is the worse of the sign test's and a t-test's over seeds."""
+    plain = VARIANTS[name].family
+    scores, ours, theirs = _on_shared_images(runs[name] + runs[plain], threat), len(runs[name]), len(runs[plain])
+    found = compare({name: chain(*scores[:ours]), plain: chain(*scores[ours:])}, name, plain, measure, threat)
+    gap, error = found.means[0] - found.means[1], spread * math.sqrt(1 / ours + 1 / theirs)
+    by_images = found.p if gap * (found.ahead - found.behind) > 0 else 1  # the mean and the majority must agree
     by_seeds = 2 * float(stdtr(freedom, -abs(gap) / error)) if error else 0.0
-    words += f", from {len(ours)} and {len(plain)} runs; a new seed moves it by about {shown.format(spread)}"
-    return replace(comparison, p=max(comparison.p, by_seeds)), words
+    return replace(found, p=max(by_images, by_seeds), trainings=Trainings(ours, theirs, spread if freedom else None))
 
 
-def _seed_spread(runs: Runs, edits: Threat, measure: str) -> tuple[float, int]:
+def _seed_spread(variants: Iterable[list[Entry]], threat: Threat, measure: Measure) -> tuple[float, int]:
     """The standard deviation between runs of one variant, pooled over variants, and its degrees of freedom."""
-    repeated = (_values(entries, edits, measure) for entries in runs.values() if len(entries) > 1)
-    means = [values.mean(axis=1) for values in repeated if values.size]
+    repeated = (_on_shared_images(runs, threat) for runs in variants if len(runs) > 1)
+    means = [[fmean(map(MEASURES[measure], run)) for run in runs] for runs in repeated if runs[0]]
     freedom = sum(len(each) - 1 for each in means)
-    return math.sqrt(sum(each.var() * len(each) for each in means) / max(1, freedom)), freedom
-
-
-def _verdict(signs: Sequence[int]) -> str:
-    if not signs:
-        return UNTESTED
-    if min(signs) < 0:
-        return FAILS
-    return HOLDS if all(signs) else IN_PART if any(signs) else WITHIN_CHANCE
+    return math.sqrt(sum(pvariance(each) * len(each) for each in means) / max(1, freedom)), freedom

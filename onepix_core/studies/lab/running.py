@@ -1,5 +1,6 @@
 """The two labs: the study's variants, trained and attacked; and defences, against attackers who search through them."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import product
@@ -13,17 +14,15 @@ from onepix_core.images.datasets import DataSet
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.download import NotDownloaded
 from onepix_core.models.loading import load_model
-from onepix_core.studies.lab import trials
-from onepix_core.studies.lab.bench import Bench, Measured, digest
-from onepix_core.studies.lab.results import Entry, Lab, Replay, Setup, model_folder
+from onepix_core.studies.lab import attackers
+from onepix_core.studies.lab.folder import LabFolder, digest
+from onepix_core.studies.lab.results import Entry, Lab, Problem, Setup, model_folder
 from onepix_core.studies.rates import Rate
-from onepix_core.studies.replay import replay
 from onepix_core.training.loop import Diverged
 from onepix_core.training.train import Training, train
 
-NO_START = "The weights that it starts from could not be downloaded."
 MILD_REACH = 96
-"""Without a censor, whose threshold the attacker would use."""
+"""How far the mild attacker moves a colour, where there is no censor whose threshold it could use."""
 
 
 def run_variants(
@@ -53,20 +52,20 @@ def run_variants(
         budget=budget,
         digest=digest(test.images, test.classes),
     )
-    bench = Bench(out, setup, test, workers, device, on_progress)
+    folder = LabFolder(out, setup, test, workers, device, on_progress)
     for training in trainings:
         name, seed = training.variant, training.seed
-        if any((entry.name, entry.seed) == (name, seed) and entry.accuracy.total for entry in bench.keep().entries):
+        if any((entry.name, entry.seed) == (name, seed) and entry.accuracy.total for entry in folder.keep().entries):
             continue
-        folder = model_folder(out, name, seed)
+        trained = model_folder(out, name, seed)
         try:
-            train(training, folder, device=device, on_progress=partial(on_progress, f"Training {folder.name}"))
+            train(training, trained, device=device, on_progress=partial(on_progress, f"Training {trained.name}"))
         except (Diverged, NotDownloaded) as error:
-            problem = f"It failed to learn. {error}" if isinstance(error, Diverged) else NO_START
-            bench.keep(Entry(name=name, seed=seed, accuracy=Rate(0, 0), problem=problem))
-            continue
-        bench.keep(bench.measure(load_model(folder), trials.for_variants(budget), name, seed).entry)
-    return bench.keep()
+            problem: Problem = "diverged" if isinstance(error, Diverged) else "no-weights"
+            folder.keep(Entry(name=name, seed=seed, accuracy=Rate(0, 0), problem=problem))
+        else:
+            folder.measure(load_model(trained), attackers.for_variants(budget), name, seed)
+    return folder.keep()
 
 
 def run_defences(
@@ -81,7 +80,7 @@ def run_defences(
     device: str = "auto",
     on_progress: TitledProgress = lambda *_: None,
 ) -> Lab:
-    """The first model is the plain one: it wears each defence, and its attacks are replayed on all the others."""
+    """The first model is the plain one: it gets each defence, and its attacks are replayed on all the others."""
     plain, *others = models
     test = data.split("test", plain.resize, partial(on_progress, "Reading the images"))
     for model in models:
@@ -102,20 +101,10 @@ def run_defences(
         budget=budget,
         digest=digest(test.images, test.classes, plain.predict(test.images[:images]).argmax(axis=1)),
     )
-    bench, usual = Bench(out, setup, test, workers, device, on_progress), trials.for_defences(budget, reach)
-    thorough = usual + trials.thorough(budget, test.images[0, ..., 0].size)
-    before = bench.measure(plain, thorough, plain.name)
-    bench.keep(before.entry)
+    folder, usual = LabFolder(out, setup, test, workers, device, on_progress), attackers.for_defences(budget, reach)
+    thorough = usual + attackers.thorough(budget, math.prod(plain.input_size))
+    before = folder.measure(plain, thorough, plain.name)
+    replayed = [study for study in before if study.plan.optimizers.keys() & {attackers.HOTSPOT, attackers.DE}]
     for model in (*defended, *others):
-        after = bench.measure(model, usual if model.spec.defence else thorough, model.name)
-        bench.keep(after.entry.model_copy(update={"replays": _replays(bench, before, after, model)}))
-    return bench.keep()
-
-
-def _replays(bench: Bench, before: Measured, after: Measured, model: Classifier) -> list[Replay]:
-    right, replays = set(map(str, after.right)), []
-    for outcome, study in zip(before.entry.outcomes, before.studies, strict=True):
-        if outcome.attacker in (trials.HOTSPOT, trials.DE):
-            fooled, flagged = replay(model, study, study.rows, lambda image: bench.test.images[int(image)], right)
-            replays.append(Replay(attacker=outcome.attacker, edits=outcome.edits, fooled=fooled, flagged=flagged))
-    return replays
+        folder.measure(model, usual if model.spec.defence else thorough, model.name, replayed=replayed)
+    return folder.keep()

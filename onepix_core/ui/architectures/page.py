@@ -3,9 +3,10 @@
 import streamlit as st
 
 from onepix_core.reporting import study_charts as charts
+from onepix_core.reporting.comparisons import FOOLED_MORE, comparison_in_words, could_be_chance, lead_in_words
 from onepix_core.reporting.names import model_title
 from onepix_core.studies import claims
-from onepix_core.studies.statistics import fair_rows, grouped, lead_in_words, ranking, rates_by_class, success_rate
+from onepix_core.studies.statistics import grouped, ranking, rates_by_class, success_rate
 from onepix_core.studies.study import Row, Study
 from onepix_core.ui.parts.charts import show_charts
 from onepix_core.ui.parts.claims import show_claims
@@ -18,22 +19,27 @@ def show_architectures_page() -> None:
     with st.container(key="study"):
         headline = st.empty()
         study = choose_study("architectures")
-        if study is None or not (rows := fair_rows(study)):
+        if study is None or not (rows := study.finished_rows()):
             headline.header("Compare models on the same images", anchor=False)
             return
-        setting = max(study.plan.edits, key=lambda edits: edits.area)
-        groups = grouped((row for row in rows if row.threat == setting), lambda row: model_title(row.model))
+        threat = max(study.plan.threats, key=lambda threat: threat.area)
+        groups = grouped((row for row in rows if row.threat == threat), lambda row: row.model)
         order, pairs = ranking(groups)
-        lead = (
-            f"{order[0]} is fooled on {success_rate(groups[order[0]]).counted} images{lead_in_words(order[0], pairs)}"
+        weakest, strongest = order[0], order[-1]
+        finding = (
+            f"With {threat}, {model_title(weakest)} is fooled on {success_rate(groups[weakest]).percent} of photos"
         )
-        headline.header(f"With {setting}, {lead}", anchor=False)
+        if pairs:
+            finding += f" and {model_title(strongest)} on {success_rate(groups[strongest]).percent}"
+            finding += could_be_chance(pairs, weakest, strongest)
+        headline.header(finding, anchor=False)
         _show_images_fooled(study, rows)
         show_heat_map(study, "architectures")
+        st.caption(lead_in_words(weakest, pairs, FOOLED_MORE, model_title))
         _show_charts(study, rows)
         if pairs:
-            with st.expander(f"Every pair of models, compared on the same images with {setting}"):
-                st.markdown("\n".join(f"- {pair.in_words('is fooled more often than')}" for pair in pairs))
+            with st.expander(f"Every pair of models, compared on the same images with {threat}"):
+                st.markdown("\n".join(f"- {comparison_in_words(pair, FOOLED_MORE, model_title)}" for pair in pairs))
         show_claims(claims.resnet_and_vit_are_most_robust(study), claims.easy_images_have_small_margins(study))
         with st.expander("Results by class"):
             _show_classes(study, rows)
@@ -42,11 +48,11 @@ def show_architectures_page() -> None:
 def _show_images_fooled(study: Study, rows: list[Row]) -> None:
     groups = grouped(rows, lambda row: (row.model, row.threat))
     show_table(
-        ["Images fooled, and 95% interval", *map(str, study.plan.edits), "Input size, in pixels"],
+        ["Images fooled, and 95% interval", *map(str, study.plan.threats), "Input size, in pixels"],
         [
             [
                 model_title(model.name),
-                *(success_rate(groups[model.name, setting]) for setting in study.plan.edits),
+                *(success_rate(groups[model.name, threat]) for threat in study.plan.threats),
                 "{1}×{0} = {2:,}".format(*model.resize.size, model.resize.size[0] * model.resize.size[1]),
             ]
             for model in study.plan.models
@@ -68,7 +74,7 @@ def _show_classes(study: Study, rows: list[Row]) -> None:
     lines: list[list[Cell]] = []
     for label, rate in rates_by_class(study, rows):
         wins = [row for row in attacks[label] if row.success]
-        answers = ", ".join(dict.fromkeys(row.answer for row in wins))
+        answers = ", ".join(dict.fromkeys(str(row.answer) for row in wins))
         models = ", ".join(dict.fromkeys(model_title(row.model) for row in wins))
         lines.append([label, f"{rate.total:,}", f"{len(wins)} of {len(attacks[label])}", models, answers])
     show_table(["True class", "Images", "Attacks that fooled", "Models fooled", "Wrong answers"], lines)

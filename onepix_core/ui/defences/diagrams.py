@@ -4,7 +4,7 @@ from html import escape
 
 from onepix_core.defences.table import DEFENCES
 from onepix_core.models.variants import VARIANTS
-from onepix_core.reporting.lab.summary import entry_title
+from onepix_core.reporting.lab.summary import lab_title
 
 DIAGRAMS = {
     "cifar-cnn": "image, 7 conv, linear",
@@ -38,6 +38,6 @@ def diagram(name: str) -> str:
         f"<{'b' if '*' in layer else 'i'}>{layer.strip('*')}</{'b' if '*' in layer else 'i'}>" for layer in layers
     )
     return (
-        f'<div class="card"><b>{escape(entry_title(name))}</b>'
+        f'<div class="card"><b>{escape(lab_title(name))}</b>'
         f'<div class="diagram" aria-hidden="true">{boxes}</div><small>{words}</small></div>'
     )

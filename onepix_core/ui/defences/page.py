@@ -5,16 +5,18 @@ from typing import Any
 import streamlit as st
 
 from onepix_core.reporting.lab import charts
-from onepix_core.reporting.lab.summary import Line, least_fooled, lines
+from onepix_core.reporting.lab.summary import lab_title, least_fooled, problem_in_words
 from onepix_core.reporting.verdict import ATTACKER_NOTE
 from onepix_core.search.threat import Threat
-from onepix_core.studies.lab.results import Lab
+from onepix_core.studies.lab.claims import judge_claims
+from onepix_core.studies.lab.results import Lab, LabModel
 from onepix_core.studies.saved import saved_lab
 from onepix_core.ui.defences import sections
 from onepix_core.ui.defences.diagrams import diagram
 from onepix_core.ui.defences.side_by_side import show_side_by_side
 from onepix_core.ui.hosting import HOST
 from onepix_core.ui.parts.charts import show_charts
+from onepix_core.ui.parts.claims import show_claims
 from onepix_core.ui.parts.live_and_saved import show_live_above_study
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.tables import show_table
@@ -40,26 +42,27 @@ def _show_results() -> None:
         }
         source = st.segmented_control("Results", sources, default=sources[0], key="lab", **choice)
         lab = Lab.from_json(HOST.lab) if HOST.lab and source == OWN else saved_lab(SAVED[source])
-        every = lines(lab)
-        attacked = [line for line in every if line.attacked]
+        every, attacked = lab.models, lab.attacked
         if not attacked:
             st.info("No model of this lab has been attacked yet.")
             return
-        settings = sorted(lab.edits, key=lambda edits: edits.area)
-        named, key = {str(each): each for each in settings}, f"lab-edits-{lab.setup.kind}"
-        edits = named[st.segmented_control("Edits", named, default=str(settings[0]), key=key, **choice) or ""]
-    headline.header(as_text(least_fooled(attacked, edits)), anchor=False)
+        threats = sorted(lab.threats, key=lambda threat: threat.area)
+        named, key = {str(each): each for each in threats}, f"lab-edits-{lab.setup.kind}"
+        threat = named[st.segmented_control("Edits", named, default=str(threats[0]), key=key, **choice) or ""]
+    finding, tests = least_fooled(attacked, threat)
+    headline.header(as_text(finding), anchor=False)
     st.caption(as_text(_label(lab)))
-    _show_table(every, settings)
-    _show_trade_off(attacked, edits, source)
+    _show_table(every, threats)
+    st.caption(as_text(tests))
+    _show_trade_off(attacked, threat, source)
     if lab.setup.kind == "defences":
         sections.show_attackers(attacked)
-        sections.show_replays(attacked, edits)
-    _show_bars(attacked, edits)
-    if lab.claims:
-        sections.show_findings(lab.claims)
+        sections.show_replays(attacked, threat)
+    _show_bars(attacked, threat)
+    if claims := judge_claims(lab):
+        show_claims(*claims)
     st.subheader("What each one changes", anchor=False)
-    st.html(f'<div class="cards wide">{"".join(diagram(line.name) for line in every)}</div>')
+    st.html(f'<div class="cards wide">{"".join(diagram(model.name) for model in every)}</div>')
     sections.show_maps(attacked, source)
 
 
@@ -79,43 +82,43 @@ def _label(lab: Lab) -> str:
     )
 
 
-def _show_table(every: list[Line], settings: list[Threat]) -> None:
-    repeated = any(len(line.runs) > 1 for line in every)
+def _show_table(every: list[LabModel], threats: list[Threat]) -> None:
+    repeated = any(len(model.runs) > 1 for model in every)
     show_table(
-        ["Images fooled, and 95% interval", *["Trainings"] * repeated, "Clean accuracy", *map(str, settings)],
+        ["Images fooled, and 95% interval", *["Trainings"] * repeated, "Clean accuracy", *map(str, threats)],
         [
             [
-                line.title,
-                *[str(len(line.attacked))] * repeated,
-                f"{line.accuracy.share:.1%}" if line.accuracy.total else "",
-                *(line.fooled(edits) if line.attacked else "not attacked" for edits in settings),
+                lab_title(model.name),
+                *[str(len(model.attacked))] * repeated,
+                f"{model.accuracy.share:.1%}" if model.accuracy.total else "",
+                *(model.fooled(threat) if model.attacked else "not attacked" for threat in threats),
             ]
-            for line in every
+            for model in every
         ],
     )
     if repeated:
         st.caption("With several trainings, a count is their mean.")
-    for line in every:
-        if line.problem:
-            st.caption(as_text(f"{line.title}, when this lab was run: {line.problem}"))
+    for model in every:
+        if problem := problem_in_words(model):
+            st.caption(as_text(f"{lab_title(model.name)}, when this lab was run: {problem}"))
 
 
-def _show_trade_off(attacked: list[Line], edits: Threat, source: str) -> None:
+def _show_trade_off(attacked: list[LabModel], threat: Threat, source: str) -> None:
     chart = st.container()
     if SAVED.get(source) in ON_CIFAR and st.toggle("Show everything that was measured on CIFAR-10", key="everything"):
-        attacked = [line for name in ON_CIFAR for line in lines(saved_lab(name)) if line.fooled(edits).total]
+        attacked = [model for name in ON_CIFAR for model in saved_lab(name).models if model.fooled(threat).total]
     with chart:
         how = "Lower right is better. Whiskers are 95% intervals."
-        show_charts(("What robustness costs", how, charts.trade_off(attacked, edits)), across=1)
+        show_charts(("What robustness costs", how, charts.trade_off(attacked, threat)), across=1)
 
 
-def _show_bars(attacked: list[Line], edits: Threat) -> None:
-    accuracy = charts.rate_bars(attacked, lambda line: line.accuracy, good=True)
-    fooled = charts.rate_bars(attacked, lambda line: line.fooled(edits), good=False)
-    fitness = charts.mean_fitness_bars(attacked, edits)
+def _show_bars(attacked: list[LabModel], threat: Threat) -> None:
+    accuracy = charts.rate_bars(attacked, lambda model: model.accuracy, good=True)
+    fooled = charts.rate_bars(attacked, lambda model: model.fooled(threat), good=False)
+    fitness = charts.mean_fitness_bars(attacked, threat)
     show_charts(
         ("Accuracy", "On all the clean test images.", accuracy),
-        ("Images fooled", f"By {edits}.", fooled),
+        ("Images fooled", f"By {threat}.", fooled),
         ("Mean final fitness", "A success counts as 1; an unsure model scores high.", fitness),
         across=3,
     )

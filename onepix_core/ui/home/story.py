@@ -11,10 +11,11 @@ from onepix_core.attacks.examples import opening_run, story
 from onepix_core.images.encoding import png_uri
 from onepix_core.models.answers import Answers
 from onepix_core.models.registry import DEFAULT_MODEL, HARDENED_MODEL
-from onepix_core.reporting.lab.summary import Line, lines
 from onepix_core.reporting.marks import rings
 from onepix_core.reporting.wording import count, percent
-from onepix_core.studies.lab.trials import PIXEL, SQUARES
+from onepix_core.search.threat import ONE_PIXEL
+from onepix_core.studies.lab.attackers import SQUARES
+from onepix_core.studies.lab.results import LabModel
 from onepix_core.studies.rates import Rate
 from onepix_core.studies.saved import saved_lab, saved_study
 from onepix_core.studies.statistics import success_rate
@@ -46,8 +47,8 @@ QUESTIONS = {
 }
 
 
-def _defence(name: str) -> Line:
-    return next(line for line in lines(saved_lab("defences")) if line.name == name)
+def _defence(name: str) -> LabModel:
+    return next(model for model in saved_lab("defences").models if model.name == name)
 
 
 @cache
@@ -60,7 +61,7 @@ def steps_html() -> str:
         return f"“{said.label(run.labels)}” ({percent(said.confidences.max())})"
 
     tried = run.threat.image(run.original, np.concatenate([frame.dots for frame in run.frames]))
-    plain, better = (_defence(name).fooled(PIXEL).percent for name in (DEFAULT_MODEL, HARDENED_MODEL))
+    plain, better = (_defence(name).fooled(ONE_PIXEL).percent for name in (DEFAULT_MODEL, HARDENED_MODEL))
     steps: tuple[tuple[str, str, Pixels, Sequence[Sequence[int]]], ...] = (
         (
             "The model is sure",
@@ -108,8 +109,10 @@ def failures() -> list[tuple[str, str, Rate]]:
     """(what was attacked, with what, how often the attack failed)."""
     photos = saved_study("architectures")
     small = [("The model above", DEFAULT_MODEL), ("The same, hardened", HARDENED_MODEL)]
-    fooled = [(title, str(edits), _defence(name).fooled(edits)) for title, name in small for edits in (PIXEL, SQUARES)]
-    for edits in (photos.plan.edits[0], photos.plan.edits[-1]):
-        rate = success_rate(row for row in photos.rows if row.threat == edits)
-        fooled.append((f"{len(photos.plan.models)} large models, averaged", str(edits), rate))
-    return [(title, edits, Rate(rate.total - rate.hits, rate.total)) for title, edits, rate in fooled]
+    fooled = [
+        (title, str(threat), _defence(name).fooled(threat)) for title, name in small for threat in (ONE_PIXEL, SQUARES)
+    ]
+    for threat in (photos.plan.threats[0], photos.plan.threats[-1]):
+        rate = success_rate(row for row in photos.rows if row.threat == threat)
+        fooled.append((f"{len(photos.plan.models)} large models, averaged", str(threat), rate))
+    return [(title, threat, Rate(rate.total - rate.hits, rate.total)) for title, threat, rate in fooled]

@@ -4,15 +4,16 @@ from html import escape
 
 import streamlit as st
 
+from onepix_core.reporting.claims import STATEMENTS, evidence, verdict_in_words
 from onepix_core.studies.claims import Claim
 
 
 def show_claims(*claims: Claim) -> None:
     st.subheader("What the original study claimed", anchor=False)
     for claim in claims:
-        evidence = "".join(f"<li>{escape(line)}</li>" for line in claim.evidence)
+        items = "".join(f"<li>{escape(line)}</li>" for line in evidence(claim))
         st.html(
-            f'<div class="claim">{escape(claim.text)} <b>{escape(claim.verdict)}.</b>'
-            f"<details><summary>The evidence</summary><ul>{evidence}</ul></details></div>"
+            f'<div class="claim">{escape(STATEMENTS[claim.id])} <b>{escape(verdict_in_words(claim))}.</b>'
+            f"<details><summary>The evidence</summary><ul>{items}</ul></details></div>"
         )
     st.caption("The claims are those of habr.com/ru/articles/932934, in our words.")

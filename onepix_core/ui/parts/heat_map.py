@@ -6,16 +6,15 @@ from functools import lru_cache
 import numpy as np
 import streamlit as st
 
-from onepix_core.attacks.examples import Example
 from onepix_core.images.encoding import png_uri, thumbnail_uri
 from onepix_core.images.gallery import find_sample
 from onepix_core.images.reading import load_image
-from onepix_core.images.resizing import Resize
 from onepix_core.reporting.marks import rings
 from onepix_core.reporting.names import model_title, optimizer_title
 from onepix_core.reporting.palette import FOOLED
 from onepix_core.reporting.verdict import ATTACKER_NOTE
 from onepix_core.reporting.wording import count, percent
+from onepix_core.studies.saved import example_of
 from onepix_core.studies.study import Row, Study
 from onepix_core.ui.parts.choice import run_on_attack_page
 from onepix_core.ui.parts.components import web_component
@@ -32,13 +31,13 @@ def show_heat_map(study: Study, key: str, *, can_open: bool = True) -> None:
     lines = [
         {
             "group": model_title(model.name) if by_model else optimizer_title(optimizer),
-            "name": str(setting),
-            "first": setting == plan.edits[0],
-            "cells": [_cell(rows, places.get((image, model.name, optimizer, *setting))) for image in study.images],
+            "name": str(threat),
+            "first": threat == plan.threats[0],
+            "cells": [_cell(rows, places.get((image, model.name, optimizer, *threat))) for image in study.images],
         }
         for model in plan.models
         for optimizer in plan.optimizers
-        for setting in plan.edits
+        for threat in plan.threats
     ]
     data = {
         "key": f"{id(study)}",
@@ -80,8 +79,7 @@ def _column(image: str) -> dict[str, str]:
 @st.dialog("One attack of this study", width="medium")
 def _show_attack(study: Study, row: Row) -> None:
     clean, sample = study.clean[row.image, row.model], find_sample(row.image)
-    fit: Resize = next(model.resize for model in study.plan.models if model.name == row.model)
-    original = fit(load_image(sample.path))
+    original = study.plan.model(row.model).resize(load_image(sample.path))
     attacked = row.threat.image(original, row.edits)
     tries = count(row.tries, "try", "tries")
     outcome = f"Fooled after {tries}" if row.success else f"Not fooled within {tries}"
@@ -98,7 +96,4 @@ def _show_attack(study: Study, row: Row) -> None:
     st.html(f'<div class="saliency large">{before}{after}</div>')
     st.caption(f"{as_text(sample.credit)}. {ATTACKER_NOTE}")
     if st.button("Run this attack live", type="primary"):
-        optimizer = study.plan.optimizers[row.optimizer]
-        settings = row.model_dump(include={"pixels", "size", "seed"})
-        example = Example(sample=row.image, optimizer=optimizer.name, budget=study.plan.budget, **settings)
-        run_on_attack_page(row.model, example, optimizer)
+        run_on_attack_page(row.model, example_of(study, row), study.plan.optimizers[row.optimizer])

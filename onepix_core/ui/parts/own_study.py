@@ -1,22 +1,21 @@
 """The saved study, or one that the visitor sets up, sees the time of, watches fill in and can stop."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import streamlit as st
 
 from onepix_core.errors import OnepixError
-from onepix_core.images.collection import Collection
-from onepix_core.images.reading import load_image
 from onepix_core.models.registry import MODELS, OFFERED, is_bundled
-from onepix_core.reporting.names import contestants, model_title, optimizer_title
+from onepix_core.reporting.names import model_title, optimizer_title
 from onepix_core.reporting.spreadsheets import attacks_csv
 from onepix_core.reporting.verdict import ATTACKER_NOTE
 from onepix_core.reporting.wording import count
 from onepix_core.search.threat import Threat
 from onepix_core.studies import saved
-from onepix_core.studies.plan import Plan
-from onepix_core.studies.statistics import fair_rows
+from onepix_core.studies.plan import contestants
+from onepix_core.studies.saved import SampleStudy
 from onepix_core.studies.study import Study
 from onepix_core.ui.hosting import MAX_STUDY_TRIES, MAX_TRIES
 from onepix_core.ui.parts.attack_settings import MAX_SEED
@@ -32,30 +31,26 @@ if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
 Kind = Literal["race", "architectures"]
-SETTINGS = (*saved.THREE_SETTINGS, Threat(3, 2), Threat(10, 3))
+BASELINE = "random"
+"""It takes part in every race."""
+THREATS = (*saved.THREE_THREATS, Threat(3, 2), Threat(10, 3))
 NONE_RIGHT = "Each of these images is already wrong for at least one model, so none was attacked. Choose more."
 POLL_SECONDS = 0.5
 
 
 @dataclass
 class _OwnStudy:
-    request: dict[str, Any]
-    plan: Plan
+    request: SampleStudy
     models: list["Classifier"]
-    images: Collection
     seconds: float
     job: VisitorJob | None = None
     study: Study | None = None
 
     def run(self, turn: Turn) -> None:
-        from onepix_core.studies import engine, executors
+        from onepix_core.studies.engine import run_study
 
-        crew = executors.in_this_thread(
-            replace(engine.make_worker(self.plan, self.models), stop=turn.stop, pause=turn.pause)
-        )
-        self.study = Study(engine.look_at_images(self.plan, self.images, crew))
-        for _ in engine.missing_attacks(self.study, self.images.subjects, crew):
-            pass
+        plan, images, show = self.request.plan(self.models), self.request.collection, partial(setattr, self, "study")
+        run_study(plan, self.models, images, stop=turn.stop, pause=turn.pause, on_start=show)
 
 
 def choose_study(kind: Kind) -> Study | None:
@@ -83,7 +78,7 @@ def choose_study(kind: Kind) -> Study | None:
 
 def _label(study: Study) -> str:
     plan, found = study.plan, len({clean.image for clean in study.header.clean})
-    used = len({row.image for row in fair_rows(study)})
+    used = len({row.image for row in study.finished_rows()})
     right = "every model gets" if len(plan.models) > 1 else f"{model_title(plan.models[0].name)} gets"
     kind = "CIFAR-10 test images" if study.header.clean[0].image.isdecimal() else "gallery photos, model-labelled"
     by = f" by {optimizer_title(next(iter(plan.optimizers)))}" if len(plan.optimizers) == 1 else ""
@@ -106,8 +101,8 @@ def _own_study(kind: Kind) -> Study | None:
                 own.job = VisitorJob.start(own.run)
                 st.rerun()
             st.markdown(f"**At most about {_duration(own.seconds)}**, and less where attacks succeed early.")
-        elif st.button("Estimate the time", type="primary", disabled=not all(request["lists"])):
-            st.session_state[f"own {kind}"] = _prepare(request)
+        elif st.button("Estimate the time", type="primary", disabled=not request.most_tries):
+            st.session_state[f"own {kind}"] = _estimate(request)
             st.rerun()
         if own and own.study and own.study.rows and not running:
             st.download_button("Results as CSV", attacks_csv(own.study), f"onepix-{kind}.csv", on_click="ignore")
@@ -118,14 +113,14 @@ def _own_study(kind: Kind) -> Study | None:
         return None
     if own.job.problem:
         raise own.job.problem
-    if own.study is None or not fair_rows(own.study):
+    if own.study is None or not own.study.finished_rows():
         stopped = own.job.turn.stop.is_set()
         st.info("It was stopped before any image was finished." if stopped else NONE_RIGHT)
         return None
     return own.study
 
 
-def _ask(kind: Kind, *, disabled: bool) -> dict[str, Any]:
+def _ask(kind: Kind, *, disabled: bool) -> SampleStudy:
     def kept(name: str) -> dict[str, Any]:
         return {"key": f"{kind}-{name}", "disabled": disabled, "persist_state": "session"}
 
@@ -147,49 +142,34 @@ def _ask(kind: Kind, *, disabled: bool) -> dict[str, Any]:
                 )
             ]
             racers = st.multiselect("Optimizers", contestants(), ["hotspot", "de"], optimizer_title, **kept("racers"))
-            edits = [st.selectbox("Edits to try", SETTINGS, format_func=str, width=170, **kept("edits"))]
-            optimizers = list(dict.fromkeys([*racers, "random"]))
+            threats = [st.selectbox("Edits to try", THREATS, format_func=str, width=170, **kept("edits"))]
+            optimizers = list(dict.fromkeys([*racers, BASELINE]))
         else:
             choices = [name for name in MODELS if name not in bundled]
             models = st.multiselect("Models", choices, ["resnet18", "mobilenet-v3"], model_choice, **kept("models"))
-            edits = st.multiselect("Edits to try", SETTINGS, SETTINGS[2:3], str, max_selections=3, **kept("edits"))
+            threats = st.multiselect("Edits to try", THREATS, THREATS[2:3], str, max_selections=3, **kept("edits"))
             optimizers = [
                 st.selectbox("Optimizer", contestants(), format_func=optimizer_title, width=210, **kept("optimizer"))
             ]
-        most = len((saved.cifar_images() if set(models) & set(bundled) else saved.gallery_images()).subjects)
+        most = len(saved.sample_images(models))
         images = st.number_input("Images", 1, most, 20 if kind == "race" else 8, width=110, **kept(f"images of {most}"))
         budget = st.number_input("Tries each", 1, MAX_TRIES(), min(300, MAX_TRIES()), 100, width=130, **kept("budget"))
         seed = st.number_input("Study seed", 0, MAX_SEED, 0, width=110, **kept("seed"))
-    return {"lists": (models, edits, optimizers), "images": images, "budget": budget, "seed": seed}
+    return SampleStudy(tuple(models), tuple(threats), tuple(optimizers), budget, images, seed)
 
 
-def _prepare(request: dict[str, Any]) -> _OwnStudy:
-    names, edits, optimizers = request["lists"]
-    tries = len(names) * len(edits) * len(optimizers) * request["images"] * request["budget"]
-    if tries > MAX_STUDY_TRIES():
+def _estimate(request: SampleStudy) -> _OwnStudy:
+    if request.most_tries > MAX_STUDY_TRIES():
         raise OnepixError(
-            f"This study could take {tries:,} tries in all, and the host allows {MAX_STUDY_TRIES():,}; "
+            f"This study could take {request.most_tries:,} tries in all, and the host allows {MAX_STUDY_TRIES():,}; "
             "choose fewer images or tries."
         )
     model_store.forget_failures()
-    models = list(map(wait_for_model, names))
-    from onepix_core.studies import engine, estimate
+    models = list(map(wait_for_model, request.models))
+    from onepix_core.studies.estimate import longest_seconds
 
-    plan = Plan(
-        models=engine.describe(models),
-        edits=edits,
-        optimizers={name: contestants()[name] for name in optimizers},
-        budget=request["budget"],
-        seeds=(request["seed"],),
-        shared_images_only=True,
-    )
-    if is_bundled(names[0]):
-        images = saved.cifar_images(request["images"])
-    else:
-        images = saved.gallery_images(request["images"], labelled=names[0] in MODELS)
     with st.spinner("Timing a few tries…"), Turn().seat():
-        seconds = estimate.longest_seconds(plan, models, load_image(images.subjects[0].path), len(images.subjects))
-    return _OwnStudy(request, plan, models, images, seconds)
+        return _OwnStudy(request, models, longest_seconds(request.plan(models), models, request.collection))
 
 
 def _show_progress(own: _OwnStudy, job: VisitorJob, kind: Kind) -> None:

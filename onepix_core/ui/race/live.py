@@ -5,10 +5,11 @@ from typing import Any
 import streamlit as st
 
 from onepix_core.attacks.result import Result
-from onepix_core.reporting.names import contestants, optimizer_look, optimizer_title
+from onepix_core.reporting.names import optimizer_look, optimizer_title
 from onepix_core.reporting.verdict import verdict
 from onepix_core.reporting.wording import count
 from onepix_core.search.history import still_frame
+from onepix_core.studies.plan import contestants
 from onepix_core.studies.race import Lane, Race
 from onepix_core.ui.parts.attack_settings import pick_edits_and_budget, pick_seed
 from onepix_core.ui.parts.choice import load_choice, pick_model_and_image

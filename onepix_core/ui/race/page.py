@@ -3,27 +3,20 @@
 import streamlit as st
 
 from onepix_core.reporting import study_charts as charts
+from onepix_core.reporting.comparisons import could_be_chance, lead_in_words, p_value
 from onepix_core.reporting.names import optimizer_look, optimizer_title
+from onepix_core.search.threat import Threat
 from onepix_core.studies import claims
-from onepix_core.studies.statistics import (
-    Comparison,
-    chance,
-    cost_of_half,
-    fair_rows,
-    grouped,
-    lead_in_words,
-    ranking,
-    success_rate,
-)
+from onepix_core.studies.statistics import Comparison, cost_of_half, grouped, ranking, success_rate
 from onepix_core.studies.study import Row
 from onepix_core.ui.parts.charts import show_charts
 from onepix_core.ui.parts.claims import show_claims
 from onepix_core.ui.parts.live_and_saved import show_live_above_study
-from onepix_core.ui.parts.own_study import choose_study
+from onepix_core.ui.parts.own_study import BASELINE, choose_study
 from onepix_core.ui.parts.tables import show_table
 from onepix_core.ui.race.live import show_live_race
 
-SHOWN_AT_FIRST = ("hotspot", "de", "pso", "ga", "random")
+SHOWN_AT_FIRST = ("hotspot", "sparse-rs", "de", "pso", "ga", BASELINE)
 BARS = 12
 
 
@@ -34,15 +27,13 @@ def show_race_page() -> None:
 def _show_many_images() -> None:
     headline = st.empty()
     study = choose_study("race")
-    if study is None or not (rows := fair_rows(study)):
+    if study is None or not (rows := study.finished_rows()):
         headline.header("The same over many images", anchor=False)
         return
-    names, setting = list(study.plan.optimizers), study.plan.edits[0]
-    groups = grouped(rows, lambda row: row.optimizer)
-    titled = {optimizer_title(name): group for name, group in groups.items()}
-    order, pairs = ranking(titled)
+    names, groups = list(study.plan.optimizers), grouped(rows, lambda row: row.optimizer)
+    order, pairs = ranking(groups)
     few = len(names) <= len(SHOWN_AT_FIRST)
-    default = [name for name in names if few or name in SHOWN_AT_FIRST or optimizer_title(name) == order[0]]
+    default = [name for name in names if few or name in SHOWN_AT_FIRST or name == order[0]]
     shown = st.pills(
         "In the charts (with none chosen, all)",
         names,
@@ -51,8 +42,7 @@ def _show_many_images() -> None:
         format_func=optimizer_title,
         wrap=True,
     )
-    lead = f"{order[0]} fools {success_rate(titled[order[0]]).counted} images{lead_in_words(order[0], pairs)}"
-    headline.header(f"With {setting}, {lead}", anchor=False)
+    headline.header(_headline(study.plan.threats[0], groups, order, pairs), anchor=False)
 
     series = [charts.Series(optimizer_title(name), groups[name], *optimizer_look(name)) for name in shown or names]
     by_tries, by_seconds = charts.success_chart(series, "queries"), charts.success_chart(series, "seconds")
@@ -60,7 +50,7 @@ def _show_many_images() -> None:
         ("Success against tries", "Higher and further left is better; bands are 95% intervals.", by_tries),
         ("Success against seconds", "The same attacks, by the time that each took.", by_seconds),
     )
-    _show_table(titled, order, pairs)
+    _show_table(groups, order, pairs)
 
     images = list(dict.fromkeys(row.image for row in rows))
     bars = st.container()
@@ -76,27 +66,44 @@ def _show_many_images() -> None:
     )
 
 
+def _headline(threat: Threat, groups: dict[str, list[Row]], order: list[str], pairs: list[Comparison]) -> str:
+    rates = {name: success_rate(rows).percent for name, rows in groups.items()}
+    guessing = f"With {threat}, blind guessing fools the model on {rates[BASELINE]} of pictures"
+    best = next((name for name in order if name != BASELINE), None)
+    return (
+        f"{guessing} and the best search on {rates[best]}{could_be_chance(pairs, best, BASELINE)}" if best else guessing
+    )
+
+
 def _show_table(groups: dict[str, list[Row]], order: list[str], comparisons: list[Comparison]) -> None:
-    rates = {title: success_rate(rows) for title, rows in groups.items()}
+    rates = {name: success_rate(rows) for name, rows in groups.items()}
     pairs = {(each.first, each.second): each for each in comparisons}
 
-    def against(title: str, other: str) -> str:
-        pair = pairs.get((title, other)) or pairs.get((other, title))
+    def against(name: str, other: str) -> str:
+        pair = pairs.get((name, other)) or pairs.get((other, name))
         if pair is None:
             return ""
-        lead = "fools more" if pair.first == title else "fools fewer"
-        return f"{lead if pair.sign else 'no clear difference'} ({pair.ahead} to {pair.behind}, {chance(pair.p)})"
+        lead = "fools more" if pair.first == name else "fools fewer"
+        return f"{lead if pair.sign else 'no clear difference'} ({pair.ahead} to {pair.behind}, {p_value(pair.p)})"
 
-    def tries(title: str) -> str:
-        half = cost_of_half(groups[title], "queries")
+    def tries(name: str) -> str:
+        half = cost_of_half(groups[name], "queries")
         return f"{half:,}" if half else "not reached"
 
-    rivals = list(dict.fromkeys([order[0], *(title for title in order if title == optimizer_title("random"))]))
+    rivals = dict.fromkeys([order[0], BASELINE])
     show_table(
-        ["Optimizer", "Images fooled, and 95% interval", "Tries to fool half", *(f"Against {r}" for r in rivals)],
-        [[title, rates[title], tries(title), *(against(title, rival) for rival in rivals)] for title in order],
+        [
+            "Optimizer",
+            "Images fooled, and 95% interval",
+            "Tries to fool half",
+            *(f"Against {optimizer_title(r)}" for r in rivals),
+        ],
+        [
+            [optimizer_title(name), rates[name], tries(name), *(against(name, rival) for rival in rivals)]
+            for name in order
+        ],
     )
     st.caption(
-        "Comparisons are paired: the two counts are the images that only one of the two fools, the larger first. "
-        "The p values are of the sign test, corrected for the number of pairs."
+        f"{lead_in_words(order[0], comparisons, 'fools more images than', optimizer_title)} "
+        "The two counts in a comparison are the images that only one of the two fools, the larger first."
     )

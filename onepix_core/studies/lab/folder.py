@@ -1,9 +1,10 @@
-"""A lab's folder: it attacks one model at a time through the study engine, and keeps the results."""
+"""A lab's folder: a study for each model and attacker, and lab.json, which sums them up."""
 
 import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,18 +20,18 @@ from onepix_core.images.encoding import png_bytes
 from onepix_core.models.answers import REJECTED
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.variants import VARIANTS
-from onepix_core.reporting.defences import description
-from onepix_core.studies import engine, executors
+from onepix_core.studies.engine import run_study
 from onepix_core.studies.journal import Journal
 from onepix_core.studies.lab import maps
-from onepix_core.studies.lab.claims import judge_claims
-from onepix_core.studies.lab.results import LEARNED_BY, RESULTS_FILE, Entry, Lab, Outcome, Setup
-from onepix_core.studies.lab.trials import HOTSPOT, SQUARES, Trial
+from onepix_core.studies.lab.attackers import HOTSPOT, SQUARES, Attacker
+from onepix_core.studies.lab.results import RESULTS_FILE, Entry, Lab, Replay, Setup, StudyMargins
 from onepix_core.studies.plan import Plan
 from onepix_core.studies.rates import Rate
+from onepix_core.studies.replay import replay
 from onepix_core.studies.study import Study
 
-SMALLEST_MARGIN = 1e-3
+LEARNED_BY = 0.25
+"""A model has learned if it avoids this share of the mistakes of always giving the commonest answer."""
 
 
 def digest(*arrays: np.ndarray) -> str:
@@ -38,7 +39,7 @@ def digest(*arrays: np.ndarray) -> str:
 
 
 @dataclass
-class Bench:
+class LabFolder:
     out: Path
     setup: Setup
     test: LabelledImages
@@ -67,36 +68,41 @@ class Bench:
             entries = list({(each.name, each.seed): each for each in (*lab.entries, entry) if each}.values())
             if self.setup.kind == "variants":
                 entries.sort(key=lambda each: (list(VARIANTS).index(each.name), each.seed))
-            claims = judge_claims(entries) if self.setup.kind == "variants" else []
-            lab = lab.model_copy(update={"entries": entries, "claims": claims})
+            lab = lab.model_copy(update={"entries": entries})
             write_whole(path, lab.model_dump_json().encode())
         return lab
 
-    def measure(self, model: Classifier, trials: Sequence[Trial], name: str, seed: int | None = None) -> "Measured":
+    def measure(
+        self,
+        model: Classifier,
+        attackers: Sequence[Attacker],
+        name: str,
+        seed: int | None = None,
+        replayed: Sequence[Study] = (),
+    ) -> list[Study]:
+        """Run a study for each attacker, replay other models' attacks, and keep it all as one entry."""
         answers = model.classify(self.test.images).classes
         right = np.flatnonzero(answers == self.test.classes)
-        alarms = Rate(int((answers == REJECTED).sum()), len(answers)) if isinstance(model, Censored) else None
+        accuracy = Rate(len(right), len(answers))
+        learned = 1 - accuracy.share <= (1 - LEARNED_BY) * (1 - self.commonest)
+        studies = [self._study(model, attacker, right[: self.setup.images]) for attacker in attackers if learned]
         entry = Entry(
             name=name,
             seed=seed,
-            description=description(model.spec.defence) if model.spec.defence else "",
-            accuracy=Rate(len(right), len(answers)),
-            false_alarms=alarms,
+            defence=model.spec.defence,
+            accuracy=accuracy,
+            false_alarms=Rate(int((answers == REJECTED).sum()), len(answers)) if isinstance(model, Censored) else None,
+            studies=list(map(StudyMargins.of, studies)),
+            replays=[self._replay(model, study, right) for study in replayed],
+            problem=None if learned else "not-learned",
         )
-        if 1 - entry.accuracy.share > (1 - LEARNED_BY) * (1 - self.commonest):
-            problem = "It failed to learn: it is not much better than always giving the commonest answer."
-            return Measured(entry.model_copy(update={"problem": problem}), right, [])
-        images = self._files(right[: self.setup.images])
-        studies = [self._attack(model, trial, images) for trial in trials]
-        squares = next(s for t, s in zip(trials, studies, strict=True) if (t.attacker, t.edits) == (HOTSPOT, SQUARES))
-        attacked = [int(image) for image in squares.images]
-        found = {
-            "images": attacked,
-            "outcomes": list(map(_outcome, trials, studies)),
-            "landings": maps.landings(squares.rows, model.input_size),
-            "attention": maps.attention(model, self.test.images[attacked], self.test.classes[attacked]),
-        }
-        return Measured(entry.model_copy(update=found), right, studies)
+        if squares := next((s for s in studies if HOTSPOT in s.plan.optimizers and SQUARES in s.plan.threats), None):
+            images = list(map(int, squares.images))
+            landings = maps.landings(squares.rows, model.input_size)
+            attention = maps.attention(model, self.test.images[images], self.test.classes[images])
+            entry = entry.model_copy(update={"images": images, "landings": landings, "attention": attention})
+        self.keep(entry)
+        return studies
 
     def _files(self, chosen: Ints) -> Collection:
         subjects = [
@@ -110,29 +116,19 @@ class Bench:
                     write_whole(subject.path, png_bytes(self.test.images[index]))
         return Collection(subjects)
 
-    def _attack(self, model: Classifier, trial: Trial, images: Collection) -> Study:
-        optimizers = {trial.attacker: trial.optimizer}
-        plan = Plan(models=engine.describe([model]), edits=(trial.edits,), optimizers=optimizers, budget=trial.budget)
-        title = f"{model.name.rstrip('/')}: {trial.edits}, {trial.attacker}"
+    def _study(self, model: Classifier, attacker: Attacker, images: Ints) -> Study:
+        name, optimizer, threat, budget = attacker
+        plan = Plan.of([model], threats=[threat], optimizers={name: optimizer}, budget=budget)
+        title = f"{model.name.rstrip('/')}: {threat}, {name}"
         journal = Journal(self.out / "attacks" / (re.sub(r"[^\w+]+", "-", title) + ".jsonl"))
-        worker = engine.make_worker(plan, [model], self.device)
-        with journal.locked(), executors.hire(worker, len(images.subjects), self.workers) as crew:
-            study = journal.begin(engine.look_at_images(plan, images, crew))
-            for row, _ in engine.missing_attacks(study, images.subjects, crew):
-                journal.add(row)
-                self.on_progress(title, len(study.rows), study.total)
-        return study
+        report = partial(self.on_progress, title)
+        return run_study(
+            plan, [model], self._files(images), journal, device=self.device, workers=self.workers, on_progress=report
+        )
 
-
-@dataclass(frozen=True)
-class Measured:
-    entry: Entry
-    right: Ints
-    """All the test images that the model gets right."""
-    studies: list[Study]
-
-
-def _outcome(trial: Trial, study: Study) -> Outcome:
-    rows = study.in_order()
-    margins = [max(round(r.margin, 3), SMALLEST_MARGIN) if r.success else round(r.margin, 3) for r in rows]
-    return Outcome(attacker=trial.attacker, edits=trial.edits, budget=trial.budget, margins=margins)
+    def _replay(self, model: Classifier, study: Study, right: Ints) -> Replay:
+        (attacker,), (threat,) = study.plan.optimizers, study.plan.threats
+        fooled, flagged = replay(
+            model, study, study.rows, lambda row: self.test.images[int(row.image)], set(map(str, right))
+        )
+        return Replay(attacker=attacker, threat=threat, fooled=fooled, flagged=flagged)
