@@ -63,10 +63,8 @@ def holds(new, old):
     """A later version may add to a record, rename its keys, and store ids for words."""
     if isinstance(old, dict):
         kept = (key for key in old if key != "claims" and (key, old[key]) not in DROPPED.items())
-        return all(
-            holds(new[next(k for k in (key, RENAMED.get(key), "threat", "threats") if k in new)], old[key])
-            for key in kept
-        )
+        names = {key: next(k for k in (key, RENAMED.get(key), "threat", "threats") if k in new) for key in kept}
+        return all(holds(new[name], old[key]) for key, name in names.items())
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds, new, old))
     if isinstance(new, dict):
