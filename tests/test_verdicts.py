@@ -16,8 +16,8 @@ from onepix_core.optimizers.hotspot import Hotspot
 from onepix_core.reporting.verdict import caveat, verdict
 from onepix_core.studies.race import Lane, Race
 from onepix_core.ui.inspect.paint import answer_view
-from onepix_core.ui.parts.runs import Run
 from onepix_core.ui.race.live import _verdict
+from onepix_core.ui.work.runs import Run
 from tests.test_attack import every_optimizer
 from tests.test_audit import DOG, EASY, SAFE, by_brightness
 from tests.toys import constant, grey, needs_three, read_table, scores, spied, toy, weak_spot, write_images

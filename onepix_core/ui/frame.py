@@ -5,13 +5,14 @@ from html import escape
 
 import streamlit as st
 
+from onepix_core.ui.parts.binding import bind
 from onepix_core.ui.parts.choice import ATTACK_PAGE
 from onepix_core.ui.parts.components import WEB
 from onepix_core.ui.parts.controls import control, hiding_style
 from onepix_core.ui.work import model_store
+from onepix_core.ui.work.state import visitor_state
 from onepix_core.ui.work.visitor import forget_after_leaving
 
-ON_SEVERAL_PAGES = ("presenting", "model", "source", "pixels", "size", "budget", "seed")
 PAGES = {
     "streamlit_app.py": "**onepix**",
     ATTACK_PAGE: "Attack",
@@ -26,8 +27,8 @@ PAGES = {
 def set_up_page(title: str, question: str = "") -> None:
     st.set_page_config(page_title=title, page_icon=WEB / "icon.png", layout="wide")
     forget_after_leaving()
-    _carry_widgets_to(title)
-    presenting = (WEB / "presenter.css").read_text(encoding="utf-8") if st.session_state.get("presenting") else ""
+    state = visitor_state()
+    presenting = (WEB / "presenter.css").read_text(encoding="utf-8") if state.presenting else ""
     st.html(f"<style>{_page_style()}{hiding_style()}{presenting}</style>")
     with st.container(horizontal=True, vertical_alignment="center", key="navigation"):
         with control("pages", horizontal=True, width="content", gap="xsmall"):
@@ -35,15 +36,8 @@ def set_up_page(title: str, question: str = "") -> None:
                 st.page_link(page, label=label)
         st.html(f'<h1 class="question">{escape(question)}</h1>' if question else '<p class="question"></p>')
         help = "Hides the controls and enlarges the text, for a room."
-        st.toggle("Present", key="presenting", persist_state="session", help=help)
+        bind(st.toggle, "Present", state, "presenting", help=help)
     model_store.warm_up()
-
-
-def _carry_widgets_to(page: str) -> None:
-    """Streamlit keeps a widget's value while it is absent, but not when the very next page has it too."""
-    if st.session_state.get("page") != page:
-        st.session_state.update({key: st.session_state[key] for key in ON_SEVERAL_PAGES if key in st.session_state})
-        st.session_state.page = page
 
 
 @cache

@@ -40,7 +40,7 @@ def test_one_click_from_the_home_page_shows_everything_on_one_screen(page, serve
     press(page, "Run this attack live")
     expect(page.locator(".saliency img")).to_have_count(3)
     verdict = page.locator("[data-verdict=fooled]")
-    expect(verdict).to_contain_text(re.compile(rf"Fooled: 1 pixel of 1,024 .* after {opening_run().queries} tries"))
+    expect(verdict).to_contain_text(re.compile(rf"Fooled: 1 pixel of 1,024 .* after {opening_run().found_at} tries"))
     expect(page.locator(".note")).to_contain_text("picked because it succeeds")
     parts = [page.locator(selector) for selector in (".picture", ".curve", ".bars", ".transport", ".saliency")]
     for part in (*parts, page.get_by_role("button", name="Run attack")):

@@ -48,6 +48,10 @@ class Duel:
         if defended.already_wrong:
             harm = "flags it" if defended.clean.rejected else "gets it wrong"
             return f"With no pixel changed, the defended model {harm}.", f"That is the price of a defence. {ONE_IMAGE}"
+        if stopped := [result for result in (plain, defended) if result.stop_reason == "stopped"]:
+            fooled = "the plain" if plain.success else "the defended" if defended.success else "neither"
+            finding = f"Stopped after {count(stopped[0].queries, 'try', 'tries')}, with {fooled} model fooled so far."
+            return finding, "An unfinished attack does not show whether a model holds."
         if defended.success and plain.success and not self.replay_fools:
             lesson = "That is why replaying old attacks flatters a defence."
             return f"The defence stops the old attack, but a new search beats it in {tries}.", f"{lesson} {ONE_IMAGE}"

@@ -6,7 +6,7 @@ from onepix_core.reporting.names import model_title
 from onepix_core.reporting.verdict import ATTACKER_NOTE
 from onepix_core.ui.parts import player
 from onepix_core.ui.parts.components import WEB, web_sources
-from onepix_core.ui.parts.runs import Run
+from onepix_core.ui.work.runs import Run
 
 
 def replay_html(run: Run) -> str:

@@ -1,16 +1,24 @@
 """Take a run away, and bring one back."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
+import numpy as np
 import streamlit as st
 
 from onepix_core.attacks.result import Result
 from onepix_core.errors import OnepixError
 from onepix_core.images.encoding import png_bytes
+from onepix_core.images.gallery import cifar_sample, photographs
+from onepix_core.images.reading import load_image
 from onepix_core.ui.attack.replay_file import replay_html
 from onepix_core.ui.attack.sharing import show_link
-from onepix_core.ui.parts.runs import Run, Runs
+from onepix_core.ui.parts.model_picker import wait_for_model
+from onepix_core.ui.work import model_store
+from onepix_core.ui.work.picture import Picture, sample_picture
+from onepix_core.ui.work.runs import Run
+from onepix_core.ui.work.state import State
 
 
 def _picture(kind: str, run: Run) -> bytes:
@@ -28,14 +36,7 @@ FILES: dict[str, tuple[str, str, Callable[[Run], bytes | str]]] = {
 }
 
 
-def offer_files(runs: Runs, shown: Run | None, selection: object) -> None:
-    def open_run() -> None:
-        if file := st.session_state.run_file:
-            try:
-                runs.open(Result.from_json(file.getvalue()), selection)
-            except OnepixError as error:
-                st.session_state.problem = error
-
+def offer_files(state: State, shown: Run | None) -> None:
     with st.popover("Download", icon=":material/download:", width="stretch", disabled=shown is None):
         if shown:
             for label in FILES:
@@ -44,10 +45,38 @@ def offer_files(runs: Runs, shown: Run | None, selection: object) -> None:
         if shown:
             with st.container(width=460):
                 show_link(shown)
-                if shown.sample is None:
+                if shown.setup.picture.sample is None:
                     _offer("Run as JSON", shown, key="instead-of-a-link")
     with st.popover("Open a run", icon=":material/folder_open:", width="stretch"):
-        st.file_uploader("A run saved as JSON", key="run_file", on_change=open_run)
+        st.file_uploader("A run saved as JSON", key="run_file", on_change=_open_run, args=(state,))
+
+
+def _open_run(state: State) -> None:
+    """The controls take the run's model, picture and settings."""
+    if not (file := st.session_state.run_file):
+        return
+    try:
+        result = Result.from_json(file.getvalue())
+    except OnepixError as error:
+        state.problems.append(str(error))
+        return
+    here = model_store.may_load(result.model)
+    run = Run.of(result, _find_picture(result) if here else None, opened=True)
+    state.runs.open(run)
+    state.model = result.model if here else state.model
+    state.use_picture(run.setup.picture)
+    state.settings.take(result.settings, result.goal.target if here else None)
+
+
+def _find_picture(result: Result) -> Picture | None:
+    """The bundled picture that the run attacked, if any."""
+    with suppress(OnepixError):  # the page itself says why the model cannot be had
+        fit = wait_for_model(result.model).resize
+        for key, sample in (cifar_sample() | photographs()).items():
+            same_truth = sample.label not in result.labels or sample.label == result.labels[result.goal.true_class]
+            if same_truth and np.array_equal(fit(load_image(sample.path)), result.original):
+                return sample_picture(key)
+    return None
 
 
 def _offer(label: str, run: Run, key: str | None = None) -> None:

@@ -11,7 +11,7 @@ from onepix_core.reporting.marks import rings
 from onepix_core.reporting.palette import HEAT_GRADIENT
 from onepix_core.ui.parts.markup import as_text, ringed_figure
 from onepix_core.ui.parts.progress import progress_in
-from onepix_core.ui.parts.runs import Run
+from onepix_core.ui.work.runs import Run
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier

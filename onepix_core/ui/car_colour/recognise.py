@@ -1,6 +1,6 @@
 """Choose a car and box it, see its colours beside the baselines', and attack its name."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from html import escape
 
@@ -8,12 +8,12 @@ import numpy as np
 import streamlit as st
 from PIL import Image
 
-from onepix_core.arrays import Floats, Pixels
+from onepix_core.arrays import Floats
 from onepix_core.attacks.attack import choose_goal
 from onepix_core.colour import samples
 from onepix_core.colour.cars import squashed
 from onepix_core.colour.lab_space import mean_colour, median_colour, to_hex
-from onepix_core.colour.patches import Box, cut, inside
+from onepix_core.colour.patches import cut, inside
 from onepix_core.colour.recogniser import Recogniser
 from onepix_core.colour.schemes import SCHEMES
 from onepix_core.errors import OnepixError
@@ -23,29 +23,23 @@ from onepix_core.images.reading import load_image
 from onepix_core.reporting.colour import charts
 from onepix_core.reporting.colour.summary import reading_in_words
 from onepix_core.reporting.verdict import ATTACKER_NOTE
-from onepix_core.ui.hosting import MAX_TRIES
-from onepix_core.ui.parts.attack_settings import KEPT, pick_edits_and_budget
+from onepix_core.ui.parts.attack_settings import pick_edits_and_budget
+from onepix_core.ui.parts.binding import bind
 from onepix_core.ui.parts.charts import show_figure
+from onepix_core.ui.parts.choice import show_problems
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.parts.controls import control
 from onepix_core.ui.parts.markup import as_text
-from onepix_core.ui.parts.player import Scene
-from onepix_core.ui.parts.runs import Run, visitor_runs
 from onepix_core.ui.parts.stage import show_stage
+from onepix_core.ui.work.car import CarPhoto, CarState
+from onepix_core.ui.work.picture import Picture
+from onepix_core.ui.work.runs import Run
+from onepix_core.ui.work.scene import Scene
+from onepix_core.ui.work.state import visitor_state
 
 UPLOAD, VIEWS = "Upload", ("What it sees", "The attack")
-PREFIX = "car-"
 SHOWN_SIDE, KEPT_SIDE = 500, 1024
 _boxer = web_component("boxer")
-
-
-@dataclass(frozen=True)
-class _Photo:
-    key: str
-    pixels: Pixels
-    uri: str
-    box: Box
-    credit: str = ""
 
 
 @cache
@@ -54,76 +48,73 @@ def _recogniser() -> Recogniser:
 
 
 @cache
-def _sample(name: str) -> _Photo:
+def _sample(name: str) -> CarPhoto:
     pixels, credit = samples.sample_photo(name), photographs()[samples.PHOTO].credit
     credit += "" if name == "Original" else "; recoloured, so synthetic"
-    return _Photo(name, pixels, thumbnail_uri(pixels, SHOWN_SIDE), samples.CAR_BOX, credit)
+    return CarPhoto(name, pixels, thumbnail_uri(pixels, SHOWN_SIDE), samples.CAR_BOX, credit)
 
 
 def show_recogniser() -> None:
-    for name, value in {"pixels": 3, "size": 3, "budget": min(500, MAX_TRIES())}.items():
-        st.session_state.setdefault(PREFIX + name, value)
+    state = visitor_state().car
+
+    def want_attack() -> None:
+        state.view = VIEWS[1]
+        state.runs.want()
+
     left, right = st.container(key="controls").columns([1, 3], gap="medium")
     with left:
         with control("image"):
-            photo = _pick_photo()
-        options = pick_edits_and_budget(PREFIX)
-        wanted = {"run_wanted": True, "colour_view": VIEWS[1]}
-        st.button("Run attack", type="primary", width="stretch", on_click=st.session_state.update, kwargs=wanted)
+            photo = _pick_photo(state)
+        pick_edits_and_budget(state.settings)
+        st.button("Run attack", type="primary", width="stretch", on_click=want_attack)
         st.container(key="notes").caption(
             f"This model knows only: {', '.join(_recogniser().card.names)}. An attack must change that name; another "
             f"shade does not count. Beige, tan and brown overlap, as do grey, silver and white, so a swap among those "
             f"is a cheap win. {ATTACKER_NOTE}"
         )
     with right:
-        if problem := st.session_state.pop("car_problem", None):
-            st.error(as_text(problem))
-        st.session_state.setdefault("colour_view", VIEWS[0])
-        view = st.segmented_control(
-            "View", VIEWS, key="colour_view", required=True, label_visibility="collapsed", **KEPT
-        )
-        if view == VIEWS[0]:
-            _show_colours(photo)
+        messages = st.container(key="messages")
+        bind(st.segmented_control, "View", state, "view", options=VIEWS, required=True, label_visibility="collapsed")
+        if state.view == VIEWS[0]:
+            _show_colours(state, photo)
         else:
-            _show_attack(photo, options)
+            _show_attack(state, photo)
+    with messages:
+        show_problems(state.runs.problems)
 
 
-def _pick_photo() -> _Photo:
-    def take_sample() -> None:
-        if st.session_state.car_source != UPLOAD:
-            st.session_state.car = _sample(st.session_state.car_source)
+def _pick_photo(state: CarState) -> CarPhoto:
+    def take_source(source: str) -> None:
+        state.source = source
+        if source != UPLOAD:
+            state.photo = _sample(source)
 
     def take_upload() -> None:
         if file := st.session_state.car_file:
             try:
                 picture = Image.fromarray(load_image(file.getvalue()))
             except OnepixError as error:
-                st.session_state.car_problem = str(error)
+                state.runs.problems.append(str(error))
                 return
             picture.thumbnail((KEPT_SIDE, KEPT_SIDE))
             pixels = np.array(picture)
-            st.session_state.car = _Photo(
-                file.file_id, pixels, thumbnail_uri(pixels, SHOWN_SIDE), (0, 0, *picture.size)
-            )
-            st.session_state.colour_view = VIEWS[0]
+            state.photo = CarPhoto(file.file_id, pixels, thumbnail_uri(pixels, SHOWN_SIDE), (0, 0, *picture.size))
+            state.view = VIEWS[0]
 
     sources = (*samples.NAMES, UPLOAD)
-    source = st.pills(
-        "Car", sources, default=sources[0], required=True, wrap=True, key="car_source", on_change=take_sample, **KEPT
-    )
-    if source == UPLOAD:
+    bind(st.pills, "Car", state, "source", store=take_source, options=sources, required=True, wrap=True)
+    if state.source == UPLOAD:
         st.file_uploader("A photo of a car", key="car_file", on_change=take_upload)
-    photo: _Photo = st.session_state.setdefault("car", _sample(sources[0]))
-    return photo
+    return state.photo or _sample(sources[0])
 
 
-def _show_colours(photo: _Photo) -> None:
+def _show_colours(state: CarState, photo: CarPhoto) -> None:
     height, width = photo.pixels.shape[:2]
 
     def take_box() -> None:
         left, top, right, bottom = map(int, st.session_state.boxer.box)
         if inside((left, top, right, bottom), (0, 0, width, height)):
-            st.session_state.car = replace(photo, box=(left, top, right, bottom))
+            state.photo = replace(photo, box=(left, top, right, bottom))
 
     car, model = cut(photo.pixels, photo.box), _recogniser()
     (reading,) = model.read([car])
@@ -155,16 +146,13 @@ def _swatch(lab: Floats, caption: str) -> str:
     )
 
 
-def _show_attack(photo: _Photo, options: dict[str, int]) -> None:
-    runs, model, selection = visitor_runs("colour runs"), _recogniser().classifier, (photo.key, photo.box)
+def _show_attack(state: CarState, photo: CarPhoto) -> None:
+    model = _recogniser().classifier
     original = squashed(cut(photo.pixels, photo.box), model.input_size[0])
     clean = model.answer(original)
     goal = choose_goal(model, original, clean, None)
-    scene = Scene(model.labels, original, clean, goal, options["size"], photo.uri, photo.credit)
-    if st.session_state.pop("run_wanted", False):
-        runs.start(Run(scene, selection), model, options)
-    if problem := runs.collect():
-        st.error(as_text(problem))
-    show_stage(
-        runs, runs.last if runs.last and runs.last.selection == selection and not runs.active else None, scene, PREFIX
-    )
+    scene = Scene(model.labels, original, clean, goal, state.settings.size, photo.uri, photo.credit)
+    setup = state.settings.setup(model.name, Picture.of("the boxed car", original))
+    if state.runs.wanted:
+        state.runs.start(Run(setup, scene), model)
+    show_stage(state.runs, setup, state.settings, scene)

@@ -9,52 +9,55 @@ from onepix_core.defences.table import DEFENCES
 from onepix_core.errors import OnepixError
 from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.table import OPTIMIZERS
+from onepix_core.reporting.about import about
 from onepix_core.reporting.defences import description
 from onepix_core.reporting.lab.duel import Duel
-from onepix_core.reporting.names import model_title
+from onepix_core.reporting.names import model_title, optimizer_title
 from onepix_core.reporting.palette import NEUTRAL, SERIES
 from onepix_core.search.history import Frame, still_frame
 from onepix_core.studies.race import Lane, Race
 from onepix_core.ui.hosting import HOST
-from onepix_core.ui.parts.attack_settings import KEPT, pick_edits_and_budget, pick_seed
-from onepix_core.ui.parts.choice import follow_model, load_choice, pick_model_and_image, set_first_choice
+from onepix_core.ui.parts.attack_settings import pick_edits_and_budget, pick_seed
+from onepix_core.ui.parts.binding import bind
+from onepix_core.ui.parts.choice import load_choice, pick_model_and_image
 from onepix_core.ui.parts.controls import control
-from onepix_core.ui.parts.lanes import Heat, lane_view, show_heat
+from onepix_core.ui.parts.lanes import lane_view, race_setup, show_race
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.model_picker import wait_for_model
+from onepix_core.ui.work.live_race import LiveRace
+from onepix_core.ui.work.state import FIRST_DEFENCE, State, visitor_state
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
-FIRST_DEFENCE = "repair"
 BLACK_BOX = [name for name, kind in OPTIMIZERS.items() if not kind.white_box]
 
 
 def show_side_by_side() -> None:
+    state = visitor_state()
     left, right = st.container(key="controls").columns([1, 3], gap="medium")
     with left:
-        defence = _pick_defence()
-        name, picture = pick_model_and_image()
-        options = pick_edits_and_budget()
+        _pick_defence(state)
+        pick_model_and_image(state)
+        pick_edits_and_budget(state.settings)
         with control("optimizer", horizontal=True, wrap=False):
-            titles = {each: OPTIMIZERS[each].title for each in BLACK_BOX}
-            optimizer = st.selectbox("Optimizer", titles, format_func=titles.__getitem__, key="attacker", **KEPT)
-            options["seed"] = pick_seed(width=98)
+            bind(st.selectbox, "Optimizer", state, "attacker", options=BLACK_BOX, format_func=optimizer_title)
+            pick_seed(state.settings, width=98)
         pressed = st.button("Attack both", type="primary", width="stretch")
     messages = right.container(key="messages")
     with messages:
-        if not (choice := load_choice(name, picture)):
+        if not (choice := load_choice(state)):
             return
         try:
-            defended = _defended(choice.model, defence)
+            defended = _defended(choice.model, state.defence)
         except OnepixError as error:
             st.error(as_text(error))
             return
-    race = Race({model_title(name): Lane(optimizer), _title(defence): Lane(optimizer, defended)})
+    race = Race({model_title(state.model): Lane(state.attacker), _title(state.defence): Lane(state.attacker, defended)})
     describe = partial(_describe, still_frame(choice.scene.goal, defended.answer(choice.scene.original)))
     with right:
-        fresh = Heat(race, choice.scene, (name, defence, picture.key), describe)
-        show_heat("duel", fresh, choice, options, pressed=pressed, messages=messages)
+        fresh = LiveRace(race, race_setup(state, state.attacker), choice.scene, describe)
+        show_race("defences", fresh, choice.model, pressed=pressed, messages=messages)
         st.caption(
             as_text(
                 description(defended.spec.defence)
@@ -72,26 +75,19 @@ def _title(defence: str) -> str:
     return DEFENCES[defence].title if defence in DEFENCES else model_title(defence)
 
 
-def _pick_defence() -> str:
+def _pick_defence(state: State) -> None:
     """A variant brings its own plain model, and choosing another model drops the variant."""
 
-    def bring_plain_model() -> None:
-        if (plain := _plain_of().get(st.session_state.defence, st.session_state.model)) != st.session_state.model:
-            st.session_state.model = plain
-            follow_model()
+    def store(defence: str) -> None:
+        state.defence = defence
+        if (plain := _plain_of().get(defence, state.model)) != state.model:
+            state.use_model(plain)
 
-    set_first_choice()
-    if _plain_of().get(st.session_state.setdefault("defence", FIRST_DEFENCE), model := st.session_state.model) != model:
-        st.session_state.defence = FIRST_DEFENCE
-    chosen: str = control("model", "defence").selectbox(
-        "Defence or variant",
-        [*DEFENCES, *_plain_of()],
-        format_func=_title,
-        key="defence",
-        on_change=bring_plain_model,
-        **KEPT,
-    )
-    return chosen
+    if _plain_of().get(state.defence, state.model) != state.model:
+        state.defence = FIRST_DEFENCE
+    with control("model", "defence"):
+        options = [*DEFENCES, *_plain_of()]
+        bind(st.selectbox, "Defence or variant", state, "defence", store=store, options=options, format_func=_title)
 
 
 def _defended(model: "Classifier", defence: str) -> "Classifier":
@@ -100,12 +96,12 @@ def _defended(model: "Classifier", defence: str) -> "Classifier":
     return defend(model, defence) if defence in DEFENCES else wait_for_model(defence)
 
 
-def _describe(defended_still: Frame, heat: Heat, over: bool) -> dict[str, Any]:
-    scene, ((plain_title, plain), (title, defended)) = heat.scene, heat.race.lanes.items()
+def _describe(defended_still: Frame, live: LiveRace, over: bool) -> dict[str, Any]:
+    scene, ((plain_title, plain), (title, defended)) = live.scene, live.race.lanes.items()
     assert defended.model
     model, still = defended.model, still_frame(scene.goal, scene.clean)
     replay = lane_view(
-        Lane(""), defended_still, model.labels, title="Defended, given 1’s pixels", colour=NEUTRAL, uncharted=True
+        Lane(""), defended_still, model.labels, title="Old attack, replayed", colour=NEUTRAL, uncharted=True
     )
     verdict = None
     if over and plain.result and defended.result:
@@ -115,7 +111,8 @@ def _describe(defended_still: Frame, heat: Heat, over: bool) -> dict[str, Any]:
         replay["frames"].append(replay["frames"][0] | {"queries": plain.result.queries, "edits": plain.result.edits})
         replay["outcome"] = {"kind": "fooled" if duel.replay_fools else "held", "text": duel.replay_in_words}
     return {
-        "headline": "Attacking both…" if heat.job else "Press Attack both.",
+        "headline": "Attacking both…" if live.job else "Press Attack both.",
+        "about": about(live.setup.model, live.setup.picture.title, live.setup.settings, defence=title),
         "lanes": [
             lane_view(plain, still, scene.labels, title=f"Plain: {plain_title}", colour=SERIES[0]),
             lane_view(defended, defended_still, model.labels, title=f"Defended: {title}", colour=SERIES[1]),

@@ -8,8 +8,9 @@ from onepix_core.reporting.verdict import ATTACKER_NOTE
 from onepix_core.ui.home import story
 from onepix_core.ui.parts import player
 from onepix_core.ui.parts.choice import run_on_attack_page
-from onepix_core.ui.parts.runs import PICKED_NOTE
 from onepix_core.ui.parts.tables import show_table
+from onepix_core.ui.work.runs import PICKED_NOTE
+from onepix_core.ui.work.scene import Scene
 
 
 def show_home_page() -> None:
@@ -21,7 +22,7 @@ def show_home_page() -> None:
         steps, recording = st.container(key="story").columns([1, 2], gap="medium")
         with recording:
             run = opening_run()
-            player.show_player(player.finished("opening", player.Scene.of(run), run, PICKED_NOTE))
+            player.show_player(player.finished("opening", Scene.of(run), run, PICKED_NOTE))
             st.caption(f"A recording of a real search. {ATTACKER_NOTE}")
         steps.html(story.steps_html())
         rates, questions = st.columns(2, gap="large")

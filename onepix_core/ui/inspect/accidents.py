@@ -12,7 +12,7 @@ from onepix_core.reporting.marks import rate_bar
 from onepix_core.reporting.wording import count
 from onepix_core.studies.rates import Rate
 from onepix_core.ui.parts.progress import progress_in
-from onepix_core.ui.parts.runs import Run
+from onepix_core.ui.work.runs import Run
 
 
 def show(run: Run, model: Classifier) -> None:

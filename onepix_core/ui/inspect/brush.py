@@ -9,9 +9,9 @@ from onepix_core.models.answers import Answers
 from onepix_core.reporting.painting import painted_verdict
 from onepix_core.search.history import bars
 from onepix_core.search.threat import Threat
-from onepix_core.ui.parts.attack_settings import MAX_SIZE
 from onepix_core.ui.parts.player import bar_rows
-from onepix_core.ui.parts.runs import Run
+from onepix_core.ui.work.runs import Run
+from onepix_core.ui.work.settings import MAX_SIZE
 
 BRUSH_HELP = "Each edit is a square of this side, in Paint and on the map alike. Each size has its own painting."
 

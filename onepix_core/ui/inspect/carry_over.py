@@ -16,7 +16,7 @@ from onepix_core.models.registry import MODELS
 from onepix_core.reporting.explanations import HANDLING_TITLES, OWN_ANSWER_NOTE, handlings_summary, transfer_verdict
 from onepix_core.reporting.wording import named
 from onepix_core.ui.parts.model_picker import show_problem, wait_for_model
-from onepix_core.ui.parts.runs import Run
+from onepix_core.ui.work.runs import Run
 
 
 def show(run: Run, model: Classifier) -> None:

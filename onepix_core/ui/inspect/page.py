@@ -10,8 +10,9 @@ from onepix_core.errors import OnepixError
 from onepix_core.reporting.verdict import ATTACKER_NOTE, verdict
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.model_picker import wait_for_model
-from onepix_core.ui.parts.runs import Run, visitor_runs
 from onepix_core.ui.work import model_store
+from onepix_core.ui.work.runs import Run
+from onepix_core.ui.work.state import visitor_state
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
@@ -50,7 +51,7 @@ def show_inspect_page() -> None:
         st.markdown(f"**{how_to_read}**", width="stretch")
     try:
         run, model, origin = _subject()
-        if visitor_runs().active:
+        if visitor_state().searching:
             st.info("Your newest attack is still running. It will show here once it has ended, at your next click.")
         st.caption(f"{origin} {as_text(verdict(run.result))}")
         with st.container(key=f"view-{module}"):
@@ -61,15 +62,16 @@ def show_inspect_page() -> None:
 
 
 def _subject() -> tuple[Run, "Classifier", str]:
-    runs = visitor_runs()
+    state = visitor_state()
+    runs = state.runs
     runs.collect()
     if runs.last and not runs.last.result.already_wrong and model_store.may_load(runs.last.result.model):
         model = wait_for_model(runs.last.result.model)
         if runs.last.made_with(model):
             return runs.last, model, "Your last attack."
-    if "example_run" not in st.session_state:
-        st.session_state.example_run = Run.of(opening_run())
+    if state.example_run is None:
+        state.example_run = Run.of(opening_run())
     instead = (
         "Your last run cannot be inspected (it was already wrong, or its model is not here). " if runs.last else ""
     )
-    return st.session_state.example_run, wait_for_model(opening_run().model), f"{instead}An example, picked to succeed."
+    return state.example_run, wait_for_model(opening_run().model), f"{instead}An example, picked to succeed."

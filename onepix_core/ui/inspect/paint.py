@@ -19,7 +19,7 @@ from onepix_core.ui.inspect.brush import answer_view, brush
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.progress import progress_in
-from onepix_core.ui.parts.runs import Run
+from onepix_core.ui.work.runs import Run
 
 _board = web_component("board")
 _SWATCHES = {

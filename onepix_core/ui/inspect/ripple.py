@@ -11,7 +11,7 @@ from onepix_core.models.classifier import Classifier
 from onepix_core.reporting.explanations import layer_title, ripple_summary
 from onepix_core.reporting.pictures import ripple_frames
 from onepix_core.ui.parts.components import web_component
-from onepix_core.ui.parts.runs import Run
+from onepix_core.ui.work.runs import Run
 
 _animation = web_component("ripple")
 

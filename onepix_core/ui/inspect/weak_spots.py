@@ -19,8 +19,8 @@ from onepix_core.search.space import COLOUR_NAMES
 from onepix_core.search.threat import Threat
 from onepix_core.ui.inspect.brush import answer_view, brush
 from onepix_core.ui.parts.components import web_component
-from onepix_core.ui.parts.runs import Run
 from onepix_core.ui.work.jobs import Turn
+from onepix_core.ui.work.runs import Run
 
 SLICE_SECONDS = 0.5
 BRUSHES_KEPT = 3

@@ -4,107 +4,68 @@ from typing import Any
 
 import streamlit as st
 
-from onepix_core.attacks.examples import Example
-from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
-from onepix_core.ui.hosting import MAX_TRIES
+from onepix_core.reporting.names import optimizer_title
+from onepix_core.ui.parts.binding import bind, bind_number
 from onepix_core.ui.parts.controls import control
+from onepix_core.ui.work.settings import ChosenSettings, ranges
 
-MAX_EDITS, MAX_SIZE, MAX_SEED, MAX_SECONDS = 100, 64, 2**31, 3600.0
 PIXELS_HELP = "The most edits allowed. With a size above 1, each is a square of several pixels."
-KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
-def use_settings(example: Example, optimizer: Optimizer) -> None:
-    st.session_state.update(example.model_dump(exclude={"sample"}), target=None, time_limit=None, fewest=False)
-    st.session_state.budget = min(example.budget, MAX_TRIES())
-    _use_optimizer(optimizer)
-
-
-def pick_main_settings() -> dict[str, Any]:
+def pick_main_settings(chosen: ChosenSettings) -> None:
     with control("optimizer"):
-        name = st.selectbox("Optimizer", OPTIMIZERS, key="optimizer", format_func=lambda n: OPTIMIZERS[n].title, **KEPT)
-        st.container(key="explanation").caption(OPTIMIZERS[name].explanation)
-    return pick_edits_and_budget()
+        bind(st.selectbox, "Optimizer", chosen, "optimizer", options=OPTIMIZERS, format_func=optimizer_title)
+        st.container(key="explanation").caption(OPTIMIZERS[chosen.optimizer].explanation)
+    pick_edits_and_budget(chosen)
 
 
-def pick_edits_and_budget(prefix: str = "") -> dict[str, Any]:
-    """A page with a `prefix` has values of its own."""
+def pick_edits_and_budget(chosen: ChosenSettings) -> None:
     with control("edits", horizontal=True, wrap=False):
-        return {
-            "pixels": st.number_input("Pixels", 1, MAX_EDITS, key=f"{prefix}pixels", help=PIXELS_HELP, **KEPT),
-            "size": st.number_input(
-                "Size", 1, MAX_SIZE, key=f"{prefix}size", help="Each edit is a square of this side.", **KEPT
-            ),
-            "budget": st.number_input(
-                "Tries",
-                1,
-                MAX_TRIES(),
-                step=100,
-                key=f"{prefix}budget",
-                help=f"The most images shown to the model; up to {MAX_TRIES():,} here.",
-                **KEPT,
-            ),
-        }
+        _pick_number("Pixels", chosen, "pixels", help=PIXELS_HELP)
+        _pick_number("Size", chosen, "size", help="Each edit is a square of this side.")
+        help = f"The most images shown to the model; up to {ranges()['budget'][1]:,} here."
+        _pick_number("Tries", chosen, "budget", step=100, help=help)
 
 
-def pick_seed(**layout: Any) -> int:
-    seed: int = st.number_input("Seed", 0, MAX_SEED, key="seed", help="The same seed repeats a run.", **KEPT, **layout)
-    return seed
+def pick_seed(chosen: ChosenSettings, **layout: Any) -> None:
+    _pick_number("Seed", chosen, "seed", help="The same seed repeats a run.", **layout)
 
 
-def pick_more_settings(labels: tuple[str, ...]) -> dict[str, Any]:
-    target = st.selectbox(
-        "Target class",
-        range(len(labels)),
-        index=None,
-        format_func=labels.__getitem__,
-        placeholder="Any wrong class",
-        key="target",
-        **KEPT,
-    )
+def pick_more_settings(chosen: ChosenSettings, labels: tuple[str, ...]) -> None:
+    classes: dict[str, Any] = {"options": range(len(labels)), "format_func": labels.__getitem__}
+    bind(st.selectbox, "Target class", chosen, "target", optional=True, placeholder="Any wrong class", **classes)
     with st.container(horizontal=True, wrap=False):
-        seed = pick_seed()
-        time_limit = st.number_input(
-            "Time limit (s)", 0.1, MAX_SECONDS, value=None, step=1.0, placeholder="None", key="time_limit", **KEPT
-        )
-    fewest = st.toggle("After a success, look for fewer pixels", key="fewest", **KEPT)
-    optimizer = _pick_optimizer_settings(st.session_state.optimizer)
-    return {
-        "optimizer": optimizer,
-        "seed": seed,
-        "target": target,
-        "time_limit": time_limit,
-        "fewest": fewest,
-    }
+        pick_seed(chosen)
+        _pick_number("Time limit (s)", chosen, "time_limit", optional=True, placeholder="None")
+    bind(st.toggle, "After a success, look for fewer pixels", chosen, "fewest")
+    _pick_optimizer_settings(chosen)
 
 
-def _pick_optimizer_settings(name: str) -> Optimizer:
-    kind = OPTIMIZERS[name]
+def _pick_number(label: str, chosen: ChosenSettings, name: str, **options: Any) -> None:
+    bind_number(label, chosen, name, ranges()[name], **options)
+
+
+def _pick_optimizer_settings(chosen: ChosenSettings) -> None:
+    name, kind = chosen.optimizer, OPTIMIZERS[chosen.optimizer]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{kind.title}**", width="stretch")
-        st.button("Defaults", on_click=_use_optimizer, args=(make_optimizer(name),))
+        st.button("Defaults", on_click=chosen.tune, args=(make_optimizer(name),))
         if kind.study_preset:
-            st.button("The study’s settings", on_click=_use_optimizer, args=(make_optimizer(name, preset="study"),))
-    values = {}
-    fields = {field: rule for field, rule in kind.model_json_schema()["properties"].items() if field != "name"}
-    columns = st.columns(2)
-    for index, (field, rule) in enumerate(fields.items()):
-        key, label, column = f"{name}.{field}", field.replace("_", " ").capitalize(), columns[index % 2]
-        st.session_state.setdefault(key, rule["default"])
-        common = {"key": key, "help": rule["description"], **KEPT}
-        if "enum" in rule:
-            values[field] = column.selectbox(label, rule["enum"], **common)
-        elif "anyOf" in rule:
-            low, high = (rule["anyOf"][0][end] for end in ("minimum", "maximum"))
-            values[field] = column.number_input(label, low, high, None, placeholder="As the model needs", **common)
-        elif rule["type"] == "integer":
-            values[field] = column.number_input(label, rule["minimum"], rule["maximum"], **common)
-        else:
-            values[field] = column.slider(label, float(rule["minimum"]), float(rule["maximum"]), **common)
-    return make_optimizer(name, values)
-
-
-def _use_optimizer(optimizer: Optimizer) -> None:
-    for field, value in optimizer.model_dump(exclude={"name"}).items():
-        st.session_state[f"{optimizer.name}.{field}"] = value
+            st.button("The study’s settings", on_click=chosen.tune, args=(make_optimizer(name, preset="study"),))
+    values = chosen.tuning.setdefault(name, make_optimizer(name).model_dump(exclude={"name"}))
+    rules, columns = kind.model_json_schema()["properties"], st.columns(2)
+    for index, field in enumerate(values):
+        label, rule = field.replace("_", " ").capitalize(), rules[field]
+        help, limits = rule["description"], rule.get("anyOf", [rule])[0]
+        with columns[index % 2]:
+            if "enum" in rule:
+                bind(st.selectbox, label, values, field, options=rule["enum"], help=help)
+            elif rule.get("type") == "number":
+                low, high = float(rule["minimum"]), float(rule["maximum"])
+                bind(st.slider, label, values, field, min_value=low, max_value=high, help=help)
+            else:
+                # Setting one field may settle another that was left open.
+                empty = str(getattr(make_optimizer(name, values), field) or "As the model needs")
+                ends, optional = (limits["minimum"], limits["maximum"]), "anyOf" in rule
+                bind_number(label, values, field, ends, optional=optional, placeholder=empty, help=help)

@@ -5,6 +5,8 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from onepix_core.ui.work.state import visitor_state
+
 CONTROLS = {
     "model": "Model",
     "image": "Image",
@@ -24,12 +26,12 @@ def control(name: str, part: str = "", **layout: Any) -> DeltaGenerator:
 
 
 def is_hidden_by_link(name: str) -> bool:
-    return name in st.session_state.get("hidden", ())
+    return name in visitor_state().hidden
 
 
 def hiding_style() -> str:
     hidden = set(filter(is_hidden_by_link, CONTROLS))
-    if st.session_state.get("presenting"):
+    if visitor_state().presenting:
         hidden |= CONTROLS.keys() - SHOWN_TO_A_ROOM
     # Streamlit wraps each container, and the wrapper would leave a gap.
     groups = ", ".join(f':has(> [class*="st-key-control-{name}-"])' for name in CONTROLS if name in hidden)

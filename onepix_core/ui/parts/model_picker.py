@@ -1,44 +1,51 @@
 """Choose a model, and wait for it with progress."""
 
-from collections.abc import Callable
 from concurrent.futures import wait
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from onepix_core.errors import OnepixError
+from onepix_core.errors import OnepixError, unknown
 from onepix_core.models.registry import MODELS, OFFERED, built_in_name
+from onepix_core.ui.parts.binding import bind
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.work import model_store
+from onepix_core.ui.work.state import State
 from onepix_core.ui.work.visitor import is_host
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
 
-def pick_model(on_change: Callable[[], None]) -> str:
+def pick_model(state: State) -> None:
     def title(name: str) -> str:
         record = MODELS.get(name)
         if record is None:
             return name
         return f"{record.title} · {record.data}" + (f" · {record.download_mb} MB" if record.download_mb else "")
 
-    def changed() -> None:
-        if st.session_state.model not in OFFERED:
-            st.session_state.model = built_in_name(st.session_state.model) or st.session_state.model
-        on_change()
+    def store(typed: str) -> None:
+        """Part of a name means the first model that it fits."""
+        typed = typed.strip()
+        fitting = (name for name in names if typed.lower() in f"{name} {title(name)}".lower())
+        name = typed if typed in names else built_in_name(typed) or next(fitting, typed)
+        if model_store.may_load(name):
+            state.use_model(name)
+        else:
+            state.problems.append(str(unknown("model", name, names)))
 
-    name = st.selectbox(
+    names = dict.fromkeys([*OFFERED, *MODELS, state.model])
+    bind(
+        st.selectbox,
         "Model",
-        dict.fromkeys([*OFFERED, *MODELS]),
-        key="model",
+        state,
+        "model",
+        store=store,
+        options=names,
         format_func=title,
         accept_new_options=is_host(),
-        on_change=changed,
-        persist_state="session",
         help="Models with a size are downloaded on first use." + " You can also type timm\\:NAME." * is_host(),
     )
-    return str(name).strip()
 
 
 def wait_for_model(name: str) -> "Classifier":

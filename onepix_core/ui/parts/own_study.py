@@ -18,13 +18,13 @@ from onepix_core.studies.plan import contestants
 from onepix_core.studies.saved import SampleStudy
 from onepix_core.studies.study import Study
 from onepix_core.ui.hosting import MAX_STUDY_TRIES, MAX_TRIES
-from onepix_core.ui.parts.attack_settings import MAX_SEED
 from onepix_core.ui.parts.heat_map import show_heat_map
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.model_picker import wait_for_model
 from onepix_core.ui.parts.player import WAITING
 from onepix_core.ui.work import model_store
 from onepix_core.ui.work.jobs import Turn
+from onepix_core.ui.work.settings import MAX_SEED
 from onepix_core.ui.work.visitor_job import VisitorJob
 
 if TYPE_CHECKING:

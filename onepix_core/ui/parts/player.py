@@ -1,50 +1,19 @@
 """Everything that the browser's player draws, worked out here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
-from onepix_core.arrays import Floats, Pixels
 from onepix_core.attacks.result import Result
 from onepix_core.attacks.stronger import stronger
-from onepix_core.images.encoding import png_uri
-from onepix_core.models.answers import Answers
 from onepix_core.reporting.verdict import caveat, verdict
 from onepix_core.reporting.wording import count, named, percent
-from onepix_core.search.goal import Goal
 from onepix_core.search.history import Frame, still_frame
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.work.jobs import QUEUE
+from onepix_core.ui.work.scene import Scene
 
 WAITING = "Waiting for your turn: others are searching too."
 _component = web_component("player", "playback")
-
-
-@dataclass(frozen=True)
-class Scene:
-    """The part of the view that does not change during a run."""
-
-    labels: tuple[str, ...]
-    original: Pixels
-    clean: Answers
-    goal: Goal
-    size: int = 1
-    photo_uri: str | None = None
-    credit: str = ""
-
-    @classmethod
-    def of(cls, result: Result) -> Self:
-        photo = png_uri(result.original)
-        return cls(result.labels, result.original, result.clean, result.goal, result.settings.size, photo)
-
-    @cached_property
-    def confidences(self) -> Floats:
-        return self.clean.confidences
-
-    @cached_property
-    def image_uri(self) -> str:
-        return png_uri(self.original)
 
 
 def poll_seconds() -> float:

@@ -3,36 +3,40 @@
 import streamlit as st
 
 from onepix_core.attacks.stronger import stronger
+from onepix_core.reporting.about import STALE
 from onepix_core.ui.parts import player
 from onepix_core.ui.parts.controls import is_hidden_by_link
-from onepix_core.ui.parts.runs import Run, Runs
+from onepix_core.ui.work.runs import Run, Runs
+from onepix_core.ui.work.scene import Scene
+from onepix_core.ui.work.settings import ChosenSettings, Setup
 
 
-def show_stage(runs: Runs, shown: Run | None, preview: player.Scene | None, prefix: str = "") -> None:
-    """`prefix` is that of the page's settings."""
-    st.fragment(_show, run_every=player.poll_seconds() if runs.active else None)(
-        runs, shown, preview, prefix, bool(runs.active)
-    )
+def show_stage(runs: Runs, setup: Setup, chosen: ChosenSettings, preview: Scene | None) -> Run | None:
+    """Returns the finished run that it shows, if any. `setup` is what the controls give now."""
+    shown, active = runs.shown_beside(setup), runs.active
 
+    def want_stronger() -> None:
+        if shown and (offer := stronger(shown.result)):
+            chosen.take(shown.setup.settings.model_copy(update=offer._asdict()), shown.setup.target)
+            runs.want()
 
-def _show(runs: Runs, shown: Run | None, preview: player.Scene | None, prefix: str, was_searching: bool) -> None:
-    run = runs.active
-    if (run and run.search.future.done()) or (was_searching and not run) or st.session_state.get("run_wanted"):
-        st.rerun()
-    if run:
-        payload = player.searching(run.key, run.scene, run.search.frames, waiting=not run.search.turn.seated.is_set())
-    elif shown:
-        payload = player.finished(
-            shown.key, shown.scene, shown.result, shown.note, offer=not is_hidden_by_link("edits")
-        )
-    elif preview:
-        payload = player.preview(preview)
-    else:
-        return
-    payload["asked"] = bool(run or shown)
-    player.show_player(payload, on_stop=runs.stop, on_stronger=lambda: _want_stronger(shown, prefix))
+    @st.fragment(run_every=player.poll_seconds() if active else None)
+    def show() -> None:
+        if runs.wanted or (active and not active.running):
+            st.rerun()
+        if active:
+            waiting = not active.search.turn.seated.is_set()
+            payload = player.searching(active.key, active.scene, active.search.frames, waiting=waiting)
+        elif shown:
+            offer = shown.setup.has_subject_of(setup) and not is_hidden_by_link("edits")
+            payload = player.finished(shown.key, shown.scene, shown.result, shown.note, offer=offer)
+        elif preview:
+            payload = player.preview(preview)
+        else:
+            return
+        if run := active or shown:
+            payload |= {"asked": True, "about": run.about, "stale": "" if run.setup == setup else STALE}
+        player.show_player(payload, on_stop=runs.stop, on_stronger=want_stronger)
 
-
-def _want_stronger(shown: Run | None, prefix: str) -> None:
-    if shown and (offer := stronger(shown.result)):
-        st.session_state.update({f"{prefix}pixels": offer.pixels, f"{prefix}size": offer.size}, run_wanted=True)
+    show()
+    return shown

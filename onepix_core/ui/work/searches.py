@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from threading import Event, Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakValueDictionary
 
 from onepix_core.arrays import Pixels
@@ -33,6 +33,12 @@ class Search:
     """Set once there is a frame or an end to show."""
     watchers: int = 0
 
+    @classmethod
+    def ended(cls, result: Result) -> Self:
+        search = cls()
+        search.future.set_result(result)
+        return search
+
     @property
     def is_spoilt(self) -> bool:
         return self.turn.stop.is_set() or (self.future.done() and self.future.exception() is not None)
@@ -45,7 +51,6 @@ class Search:
                 return False
             if not self.future.done():
                 self.turn.stop.set()
-        self.future.cancel()
         return True
 
 

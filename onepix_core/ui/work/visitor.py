@@ -1,23 +1,26 @@
 """Who is at the browser, and what becomes of their things when they go."""
 
 import asyncio
+from concurrent.futures import Future
 from contextlib import suppress
-from typing import Protocol
+from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from onepix_core.ui.hosting import HOST, KEEP_SECONDS, LOOPBACK
+from onepix_core.ui.hosting import GRACE_SECONDS, HOST, KEEP_SECONDS, LOOPBACK
 
 PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip")
-LOOKS = 60
 _watched: set[str] = set()
+_work: set[tuple[str, "Work"]] = set()
+"""All that is under way, each with its visitor's session."""
 
 
-class Cancellable(Protocol):
-    def cancel(self) -> None: ...
+class Work(Protocol):
+    def abandon(self) -> None:
+        """Stop, because the visitor has gone."""
 
 
 def is_host() -> bool:
@@ -33,21 +36,24 @@ def on_loopback() -> bool:
     return urlsplit(st.context.url or "").hostname in LOOPBACK
 
 
-@st.cache_resource(scope="session", on_release=lambda work: work.cancel(), show_spinner=False)
-def until_the_tab_closes(identity: object, _work: Cancellable) -> Cancellable:
-    """Released on a dropped connection too, so results themselves live in the session's state."""
-    return _work
+def end_after_leaving(work: Work, future: Future[Any]) -> None:
+    """A closed tab cannot be told from a dropped connection, so after either, work goes on for GRACE_SECONDS."""
+    entry = (forget_after_leaving(), work)
+    _work.add(entry)
+    future.add_done_callback(lambda _: _work.discard(entry))
 
 
-def _forget_later(session: str) -> None:
+def _watch_for_return(session: str) -> None:
     """Streamlit itself drops a lost session only when another one comes or goes, and tells of no return."""
 
-    def look(absences: int) -> None:
-        if absences < LOOKS:
-            absences = 0 if runtime.get_instance().is_active_session(session) else absences + 1
-            loop.call_later(KEEP_SECONDS() / LOOKS, look, absences)
-        elif runtime.get_instance().is_active_session(session):
-            look(0)
+    def look(away: int) -> None:
+        away = 0 if runtime.get_instance().is_active_session(session) else away
+        if away == min(GRACE_SECONDS(), KEEP_SECONDS()):
+            for owner, work in _work.copy():
+                if owner == session:
+                    loop.run_in_executor(None, work.abandon)
+        if away < KEEP_SECONDS():
+            loop.call_later(1, look, away + 1)
         else:
             _watched.remove(session)
             runtime.get_instance().close_session(session)
@@ -59,7 +65,7 @@ def _forget_later(session: str) -> None:
             loop.call_soon(look, 0)
 
 
-@st.cache_resource(scope="session", on_release=_forget_later, show_spinner=False)
+@st.cache_resource(scope="session", on_release=_watch_for_return, show_spinner=False)
 def forget_after_leaving() -> str:
     context = get_script_run_ctx()
     return context.session_id if context else ""

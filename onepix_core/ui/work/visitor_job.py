@@ -1,4 +1,4 @@
-"""Work that belongs to one visitor, and ends when their tab closes."""
+"""Work that belongs to one visitor, and ends soon after they have gone."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -8,22 +8,24 @@ from uuid import uuid4
 
 from onepix_core.errors import OnepixError
 from onepix_core.ui.work.jobs import STOPPING_SECONDS, Turn
-from onepix_core.ui.work.visitor import until_the_tab_closes
+from onepix_core.ui.work.visitor import end_after_leaving
 
 QUICK_JOB_SECONDS = 0.05
 
 
-@dataclass
+@dataclass(eq=False)
 class VisitorJob:
     future: Future[Any]
     turn: Turn
     key: str = field(default_factory=lambda: uuid4().hex)
+    cut_short: bool = False
+    """Whether it was stopped because its visitor had gone."""
 
     @classmethod
     def start(cls, work: Callable[[Turn], object]) -> Self:
         turn = Turn()
         job = cls(turn.start(lambda: work(turn)), turn)
-        until_the_tab_closes(job.key, job)
+        end_after_leaving(job, job.future)
         wait([job.future], QUICK_JOB_SECONDS)
         return job
 
@@ -34,7 +36,7 @@ class VisitorJob:
     @property
     def problem(self) -> OnepixError | None:
         try:
-            if self.future.done() and not self.future.cancelled():
+            if self.future.done():
                 self.future.result()
         except OnepixError as error:
             return error
@@ -42,7 +44,10 @@ class VisitorJob:
 
     def cancel(self) -> None:
         self.turn.stop.set()
-        self.future.cancel()
+
+    def abandon(self) -> None:
+        self.cut_short = self.running and not self.turn.stop.is_set()
+        self.cancel()
 
     def stop(self) -> None:
         """Cancel, and give the work a moment to hand in what it has."""

@@ -1,0 +1,69 @@
+"""An attack's settings as a visitor chooses them, and with a model and a picture, all that makes a result."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from onepix_core.attacks.settings import DEFAULT_OPTIMIZER, Settings
+from onepix_core.optimizers.base import Optimizer
+from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
+from onepix_core.ui.hosting import MAX_TRIES
+from onepix_core.ui.work.picture import Picture
+
+MAX_SIZE, MAX_SEED = 64, 2**31
+
+
+def ranges() -> dict[str, tuple[float, float]]:
+    """What controls and links accept. The type of a range's ends is that of its setting."""
+    return {
+        "pixels": (1, 100),
+        "size": (1, MAX_SIZE),
+        "budget": (1, MAX_TRIES()),
+        "seed": (0, MAX_SEED),
+        "time_limit": (0.1, 3600.0),
+    }
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A result keeps the one that made it, and is old once the controls give another."""
+
+    model: str
+    picture: Picture
+    settings: Settings
+    target: int | None = None
+
+    def has_subject_of(self, other: "Setup") -> bool:
+        return (self.model, self.picture.key) == (other.model, other.picture.key)
+
+
+@dataclass
+class ChosenSettings:
+    """What the controls show."""
+
+    optimizer: str = DEFAULT_OPTIMIZER
+    pixels: int = 1
+    size: int = 1
+    budget: int = field(default_factory=lambda: min(500, MAX_TRIES()))
+    seed: int = 0
+    time_limit: float | None = None
+    fewest: bool = False
+    target: int | None = None
+    tuning: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Optimizers' own settings, by the optimizer's name."""
+
+    def setup(self, model: str, picture: Picture) -> Setup:
+        optimizer = make_optimizer(self.optimizer, self.tuning.get(self.optimizer))
+        settings = Settings(optimizer=optimizer, fewest=self.fewest, **{name: vars(self)[name] for name in ranges()})
+        return Setup(model, picture, settings, self.target)
+
+    def take(self, settings: Settings, target: int | None = None) -> None:
+        """Show these, as far as the controls can."""
+        for name, (low, high) in ranges().items():
+            value = getattr(settings, name)
+            setattr(self, name, value and min(max(value, low), high))
+        self.fewest, self.target = settings.fewest, target
+        if type(settings.optimizer) in OPTIMIZERS.values():
+            self.tune(settings.optimizer)
+
+    def tune(self, optimizer: Optimizer) -> None:
+        self.optimizer, self.tuning[optimizer.name] = optimizer.name, optimizer.model_dump(exclude={"name"})
