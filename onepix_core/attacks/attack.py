@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from threading import Event
-from typing import NoReturn
+from typing import Literal
 
 import numpy as np
 
 from onepix_core.arrays import Pixels
+from onepix_core.attacks.defaults import default_budget, default_optimizer
 from onepix_core.attacks.result import Result
-from onepix_core.attacks.settings import DEFAULT_BUDGET, DEFAULT_OPTIMIZER, Settings
+from onepix_core.attacks.settings import Settings
 from onepix_core.errors import OnepixError
 from onepix_core.models.answers import Answers
 from onepix_core.models.classifier import Classifier
@@ -18,17 +19,17 @@ from onepix_core.scoring.scorer import Scorer
 from onepix_core.search.goal import Goal
 from onepix_core.search.history import Frame
 from onepix_core.search.objective import Limits, Objective, SearchOver, StopReason
-from onepix_core.search.threat import Edit, visible_edits
+from onepix_core.search.threat import visible_edits
 
 
 def attack(
     model: Classifier,
     image: Pixels,
     *,
-    optimizer: str | Optimizer = DEFAULT_OPTIMIZER,
-    pixels: int = 1,
+    optimizer: str | Optimizer | None = None,
+    pixels: int | Literal["auto"] = 1,
     size: int = 1,
-    budget: int = DEFAULT_BUDGET,
+    budget: int | None = None,
     seed: int = 0,
     label: str | int | None = None,
     target: str | int | None = None,
@@ -44,26 +45,29 @@ def attack(
         image: uint8 (h, w, 3) of any size, as `load_image` reads it.
         optimizer: A name, or an optimizer with its settings. Any left open are adapted to the model's defence, and
             the result's `settings` hold those that ran.
-        pixels, size: The most edits, and the side of each.
+        pixels, size: The most edits, and the side of each. With "auto", it looks for the fewest that work, and an
+            optimizer and a budget left unset are chosen for the model. Otherwise they are hotspot and 2,000.
         budget, time_limit, stop: The search ends after this many candidates or seconds, or once `stop` is set.
         seed: Repeats a run exactly, on one machine.
         label: The true class, by name or index; by default the model's clean answer.
         target: The wrong class to reach; by default any.
-        fewest: After a success, look for fewer edits, out of the same budget.
+        fewest: As "auto", but with no more than `pixels` edits.
         device: "cpu", "cuda", "mps", or "auto" for CUDA if present and else the CPU.
         on_progress: Called with (queries, frames) as the search goes.
 
     Example:
         `attack(load_model("cifar-cnn"), load_image("cat.jpg"), pixels=3).success`
     """
+    optimizer = default_optimizer(model, pixels) if optimizer is None else optimizer
+    optimizer = make_optimizer(optimizer) if isinstance(optimizer, str) else optimizer
     settings = Settings(
-        optimizer=make_optimizer(optimizer) if isinstance(optimizer, str) else optimizer,
+        optimizer=optimizer,
         pixels=pixels,
         size=size,
-        budget=budget,
+        budget=default_budget(model, pixels, optimizer) if budget is None else budget,
         seed=seed,
         time_limit=time_limit,
-        fewest=fewest,
+        fewest=fewest or pixels == "auto",
     )
     threat = settings.threat
     settings = settings.model_copy(update={"optimizer": settings.optimizer.adapted_to(model.spec.defence, threat)})
@@ -73,13 +77,14 @@ def attack(
     goal = choose_goal(model, canvas, clean, label, target)
 
     scorer, limits = Scorer(model, canvas, settings.budget, device), Limits(settings.budget, settings.time_limit, stop)
-    objective = Objective(scorer, threat, clean, goal, limits, on_progress)
+    objective = Objective(scorer, threat, clean, goal, limits, on_progress, fewest=settings.fewest)
     reason: StopReason = "already-wrong"
     if goal.clean_margin(clean) >= 0:
-        rng = np.random.default_rng(settings.seed)
-        reason = _until_over(lambda: settings.optimizer.search(objective, rng))
-        if settings.fewest:
-            reason = _use_fewer(objective, settings.optimizer, rng, reason)
+        search = settings.optimizer.search_fewest if settings.fewest else settings.optimizer.search
+        try:
+            search(objective, np.random.default_rng(settings.seed))
+        except SearchOver as over:
+            reason = over.reason
 
     edits = visible_edits((objective.success or objective.best).edits)
     after = (
@@ -121,23 +126,3 @@ def made_with(result: Result, model: Classifier) -> bool:
     if (result.labels, result.original.shape[:2]) != (model.labels, model.input_size):
         return False
     return np.allclose(model.answer(result.original).logits, result.before, atol=0.01)
-
-
-def _until_over(search: Callable[[], NoReturn]) -> StopReason:
-    try:
-        search()
-    except SearchOver as over:
-        return over.reason
-
-
-def _use_fewer(objective: Objective, optimizer: Optimizer, rng: np.random.Generator, reason: StopReason) -> StopReason:
-    """Drop one edit at a time, searching afresh when none can simply be left out."""
-
-    def search_below(edits: list[Edit]) -> NoReturn:
-        objective(np.array([edits[:index] + edits[index + 1 :] for index in range(len(edits))]))
-        optimizer.search(objective, rng)
-
-    while reason == "success" and objective.success and len(edits := visible_edits(objective.success.edits)) > 1:
-        objective.restart(objective.threat._replace(pixels=len(edits) - 1))
-        reason = objective.limit_reached() or _until_over(lambda: search_below(edits))
-    return reason

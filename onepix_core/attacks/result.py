@@ -113,7 +113,7 @@ class Result(BaseModel, frozen=True):
         if not len(self.before) == len(self.after) == len(self.labels) > max(classes):
             raise ValueError("the classes do not match the labels")
         height, width = np.array(self.original.shape[:2]) - self.settings.size
-        if len(self.edits) > self.settings.pixels or any(e.x > width or e.y > height for e in self.edits):
+        if len(self.edits) > self.threat.pixels or any(e.x > width or e.y > height for e in self.edits):
             raise ValueError("the edits do not fit the image")
         return self
 

@@ -1,12 +1,12 @@
 """The settings that, with a model and an image, repeat a run."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
 from onepix_core.optimizers.stored import StoredOptimizer
 from onepix_core.search.checked_settings import CheckedSettings
-from onepix_core.search.threat import EditCount, Threat
+from onepix_core.search.threat import MAX_PIXELS, EditCount, Threat
 
 DEFAULT_OPTIMIZER = "hotspot"
 DEFAULT_BUDGET = 2000
@@ -19,7 +19,7 @@ Seed = Annotated[int, Field(ge=0)]
 
 class Settings(CheckedSettings):
     optimizer: StoredOptimizer
-    pixels: EditCount
+    pixels: EditCount | Literal["auto"]
     size: PositiveInt
     budget: Budget
     seed: Seed
@@ -28,4 +28,4 @@ class Settings(CheckedSettings):
 
     @property
     def threat(self) -> Threat:
-        return Threat(self.pixels, self.size)
+        return Threat(MAX_PIXELS if self.pixels == "auto" else self.pixels, self.size)

@@ -13,4 +13,4 @@ def stronger(result: Result) -> Threat | None:
         return None
     large = min(result.original.shape[:2]) >= LARGE_IMAGE_SIDE
     size = max(result.settings.size, 3 if large else 1)
-    return next((Threat(pixels, size) for pixels in PIXEL_STEPS if pixels > result.settings.pixels), None)
+    return next((Threat(pixels, size) for pixels in PIXEL_STEPS if pixels > result.threat.pixels), None)

@@ -23,7 +23,7 @@ def attack(
     model: inputs.ModelOption = DEFAULT_MODEL,
     search: SearchOptions,
     time_limit: Annotated[float | None, typer.Option(help="Seconds to search for.")] = None,
-    fewest: Annotated[bool, typer.Option("--fewest", help="After a success, look for fewer edits.")] = False,
+    fewest: Annotated[bool, typer.Option("--fewest", help="As --pixels auto, but within --pixels.")] = False,
     preset: Annotated[str, typer.Option(help="The optimizer's settings: default or study.")] = "default",
     setting: Annotated[
         list[str] | None, typer.Option("--set", help="One optimizer setting, as population=100. Repeatable.")
@@ -38,15 +38,14 @@ def attack(
     from onepix_core.files import write_whole
     from onepix_core.images.encoding import png_bytes
     from onepix_core.images.reading import load_image
-    from onepix_core.optimizers.table import make_optimizer
     from onepix_core.reporting.verdict import caveat, verdict
 
-    chosen = make_optimizer(search.optimizer, dict(map(_key_and_value, setting or [])), preset)
+    settings = dict(map(_key_and_value, setting or []))
     picture = load_image(image)
     inputs.prepare_output(out, (".png",), image)
     inputs.prepare_output(save_run, (".json",), image)
     classifier = defence.put_round(inputs.open_model(model))
-    result = search.run(classifier, picture, optimizer=chosen, time_limit=time_limit, fewest=fewest, device=device)
+    result = search.run(classifier, picture, preset, settings, time_limit=time_limit, fewest=fewest, device=device)
     if out:
         write_whole(out, png_bytes(result.image))
     if save_run:
@@ -58,7 +57,9 @@ def attack(
     known, found = classifier.spec.defence, suspects(classifier, result.image)
     defended = {"defence": description(known), "suspects": found} if known else {}
     guarded = " ".join(filter(None, (description(known), disguise(result), pointing(found)))) if known else ""
-    text = "\n".join(line for line in (verdict(result), caveat(result), *edits, guarded) if line)
+    held = not (result.success or result.already_wrong or result.settings.pixels == "auto")
+    hint = "To find how many pixels it does take, add --pixels auto." if held else ""
+    text = "\n".join(line for line in (verdict(result), caveat(result), *edits, guarded, hint) if line)
     emit(
         as_json,
         {"image": str(image), **_summary(result), **defended, "verdict": verdict(result), "caveat": caveat(result)},

@@ -13,22 +13,30 @@ if TYPE_CHECKING:
     from onepix_core.attacks.result import Result
     from onepix_core.models.classifier import Classifier
 
-OPTIMIZER_HELP = "hotspot, de, pso, ga, sparse-rs, random, or guided (white-box)."
+OPTIMIZER_HELP = "hotspot (the default), de, pso, ga, sparse-rs, random, or guided (white-box; the default with auto)."
 
 
 @dataclass(frozen=True)
 class SearchOptions:
-    optimizer: Annotated[str, typer.Option(help=OPTIMIZER_HELP)] = "hotspot"
-    pixels: Annotated[int, typer.Option(help="The most edits allowed.")] = 1
+    optimizer: Annotated[str | None, typer.Option(help=OPTIMIZER_HELP)] = None
+    pixels: Annotated[str, typer.Option(metavar="N|auto", help="The most edits allowed, or auto for the fewest.")] = "1"
     size: inputs.SizeOption = 1
-    budget: inputs.BudgetOption = 2000
+    budget: Annotated[int | None, typer.Option(help="The most tries: 2,000, or with auto as the model needs.")] = None
     seed: int = 0
     label: inputs.LabelOption = None
     target: inputs.TargetOption = None
 
-    def run(self, model: "Classifier", picture: "Pixels", **more: Any) -> "Result":
+    def run(
+        self, model: "Classifier", picture: "Pixels", preset: str = "default", settings: Any = None, **more: Any
+    ) -> "Result":
+        """`preset` and `settings` are the optimizer's."""
         from onepix_core.attacks.attack import attack
+        from onepix_core.attacks.defaults import default_budget, default_optimizer
+        from onepix_core.optimizers.table import make_optimizer
 
+        pixels = self.pixels.strip().lower()
+        optimizer = make_optimizer(self.optimizer or default_optimizer(model, pixels), settings, preset)
+        budget = default_budget(model, pixels, optimizer) if self.budget is None else self.budget
+        options = asdict(self) | more | {"pixels": pixels, "optimizer": optimizer, "budget": budget}
         with progress_bar("Searching") as advance:
-            options = asdict(self) | more
-            return attack(model, picture, on_progress=lambda queries, _: advance(queries, self.budget), **options)
+            return attack(model, picture, on_progress=lambda queries, _: advance(queries, budget), **options)

@@ -9,10 +9,14 @@ from onepix_core.errors import OnepixError
 from onepix_core.models.spec import DefenceSpec
 from onepix_core.search.checked_settings import CheckedSettings
 from onepix_core.search.objective import Objective
-from onepix_core.search.threat import Threat
+from onepix_core.search.pruning import prune
+from onepix_core.search.threat import Threat, as_candidate, count_visible, visible_edits
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
+
+COUNT_STEPS, STEP_SHARE = (1, 3, 10, 30, 100, 300), 0.08
+"""A search for the fewest edits gives each of these counts this share of its budget, until one succeeds."""
 
 
 class Optimizer(CheckedSettings):
@@ -40,3 +44,19 @@ class Optimizer(CheckedSettings):
         `objective(candidates)` takes edits (n, pixels, 5) from `objective.space` and returns margins (n,). Draw all
         chance from `rng`, so that a seed repeats. docs/architecture.md has an example.
         """
+
+    def search_fewest(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
+        """Look for a success with as few edits as can be, until the objective raises SearchOver.
+
+        This steps the count up until `search` succeeds, and then down. An optimizer may have a better way.
+        """
+        cap = objective.threat.pixels
+        for pixels in (*(step for step in COUNT_STEPS if step < cap), cap):
+            if not objective.success:
+                with objective.stage(pixels, STEP_SHARE * objective.limits.budget if pixels < cap else np.inf):
+                    self.search(objective, rng)
+        while True:
+            assert objective.success
+            prune(objective, as_candidate(visible_edits(objective.success.edits)))
+            with objective.stage(count_visible(objective.success.edits) - 1):
+                self.search(objective, rng)

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NoReturn
 
 import numpy as np
 from pydantic import Field
 
 from onepix_core.arrays import Floats, Ints
 from onepix_core.optimizers.gain_map import GainMap, best_first
-from onepix_core.optimizers.hotspot import Base, Hotspot
+from onepix_core.optimizers.holding import Base, Holding
+from onepix_core.optimizers.hotspot import Hotspot
+from onepix_core.optimizers.running_mean import smallest_successes
 from onepix_core.search.objective import Objective
+
+LEAST_STEPS, MOST_STEPS = 20, 75  # of the running mean, from its first success on
+EXACT_QUERIES = 10  # what an exact search needs for each edit
 
 
 class Guided(Hotspot):
@@ -23,6 +28,16 @@ class Guided(Hotspot):
     white_box = True
 
     gradient_share: float = Field(0.5, ge=0.1, le=1, description="The share of each step that the gradient proposes.")
+
+    def search_fewest(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
+        """Gradients find a success and shrink it. Once it is small enough to search exactly, hotspot takes over."""
+        holding = Holding(objective, self.reach, self.run)
+        for step, smallest in enumerate(smallest_successes(objective), 1):
+            affordable = EXACT_QUERIES * len(smallest) <= objective.queries_left
+            if step >= (LEAST_STEPS if affordable else MOST_STEPS):
+                holding.hold(smallest)
+                break
+        self._improve(objective, rng, holding)
 
     def proposer(self, objective: Objective, gain_map: GainMap) -> Callable[[Base, int, Ints], Ints]:
         @lru_cache(maxsize=4)

@@ -60,13 +60,14 @@ def caveat(result: Result) -> str:
             else "That does not make the model safe: another wrong answer may be far easier."
         )
     second, first = sorted(result.clean.confidences)[-2:]
-    if first - second < NEARLY_TIED_WITHIN:
-        return f"A cheap win: the clean answer was nearly tied, {percent(first)} against {percent(second)}."
-    if first < UNSURE_BELOW:
-        return f"A cheap win: the model was only {percent(first)} sure to begin with."
+    notes = []
     if result.settings.fewest and len(result.edits) > 1:
-        return "These are the fewest edits that this search found; fewer may exist."
-    return ""
+        notes.append("These are the fewest edits that this search found; fewer may exist.")
+    if first - second < NEARLY_TIED_WITHIN:
+        notes.append(f"A cheap win: the clean answer was nearly tied, {percent(first)} against {percent(second)}.")
+    elif first < UNSURE_BELOW:
+        notes.append(f"A cheap win: the model was only {percent(first)} sure to begin with.")
+    return " ".join(notes)
 
 
 def _seconds(seconds: float) -> str:

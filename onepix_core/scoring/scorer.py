@@ -39,6 +39,12 @@ SAME_SCORE = 1e-3
 Route = Callable[[Pixels], Answers]
 
 
+def gains_from_windows(model: Classifier) -> bool:
+    """Whether a small change costs the model much less than a whole pass."""
+    program = program_for(model.undefended)
+    return bool(program and program.windowed_multiplications >= WINDOWED_SHARE * max(1, program.multiplications))
+
+
 class Scorer:
     """Gives the model's answers for changed copies of `image`. `budget` is about how many there will be."""
 
@@ -56,7 +62,7 @@ class Scorer:
             cost = max(1, program.multiplications)
             self._fast = partial(model.answers, forward=program.plain)
             self._part = max(1, int(min(PART_ACTIVATIONS / program.largest_activation, PART_MULTIPLICATIONS / cost)))
-            if program.windowed_multiplications >= WINDOWED_SHARE * cost:
+            if gains_from_windows(model):
                 self._windows = _Windows(model, program, image)
 
     def run_plain(self) -> None:
@@ -88,10 +94,10 @@ class Scorer:
             answers[close] = self.model.answers(images[close])
         return answers
 
-    def gradient(self, image: Pixels, leader: int, follower: int) -> Floats:
+    def gradient(self, image: Pixels, ahead: list[int], behind: list[int]) -> tuple[Answers, Floats]:
         assert self.model.network, "attack() refuses white-box optimizers for a model without gradients"
         with self.model.failing_clearly():
-            return lead_gradient(self.model.network, image, leader, follower)
+            return lead_gradient(self.model.network, image, ahead, behind)
 
     def _answers(self, route: Route | None, images: Pixels) -> Answers:
         """A fast route is given up if it fails, or differs from the untouched model."""

@@ -35,6 +35,12 @@ class Goal(BaseModel, frozen=True):
             return "rejected"
         return "fooled" if self.margins(answer) > 0 else "missed-target" if self.clean_margin(answer) < 0 else "held"
 
+    def sides(self, classes: int) -> tuple[list[int], list[int]]:
+        """All the classes that the attack may push up, and all that it has to pass."""
+        named = self.true_class if self.target is None else self.target
+        others = [index for index in range(classes) if index != named]
+        return (others, [named]) if self.target is None else ([named], others)
+
     def contenders(self, answer: Answers) -> tuple[int, int]:
         """The class that the attack is pushing up, and the one that it has to pass."""
         named = self.true_class if self.target is None else self.target

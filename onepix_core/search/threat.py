@@ -53,6 +53,10 @@ class Threat(NamedTuple):
         """(n, h, w, 3): a copy of `canvas` for each candidate in (n, k, 5). Of edits that overlap, the later shows."""
         painted = np.repeat(canvas[None], len(candidates), axis=0)
         copies, steps = np.arange(len(candidates))[:, None, None], np.arange(self.size)
+        if self.size == 1:  # all at once, which NumPy does in order
+            x, y, *_ = (rows := as_candidate(candidates)).T
+            painted[copies.repeat(candidates.shape[1]), y, x] = rows[:, 2:]
+            return painted
         for edits in candidates.transpose(1, 0, 2)[:, :, None, None]:
             painted[copies, edits[..., 1] + steps[:, None], edits[..., 0] + steps] = edits[..., 2:]
         return painted
@@ -86,3 +90,8 @@ def visible_edits(edits: ArrayLike) -> list[Edit]:
     """Of several edits at one place, only the last."""
     rows = [Edit(*row) for row in as_candidate(edits).tolist()]
     return [rows[index] for index in sorted({(edit.x, edit.y): index for index, edit in enumerate(rows)}.values())]
+
+
+def count_visible(edits: ArrayLike) -> int:
+    """How many of the edits are at different places."""
+    return len(np.unique(as_candidate(edits)[:, :2] @ (1, 2**32)))

@@ -1,0 +1,49 @@
+"""Reach a success quickly, and then smaller ones, by a running mean of the gradient (white-box).
+
+One gradient says little about an edit as large as a corner colour. Its mean over the attacked images so far says
+more. Each step sets the places where that mean promises most: more of them after a failure, fewer after a success.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from onepix_core.arrays import Ints
+from onepix_core.optimizers.gain_map import best_first
+from onepix_core.optimizers.holding import Worths
+from onepix_core.search.objective import Objective
+
+FORGET = 0.2  # the share of the mean that each step forgets
+FIRST_COUNT = 10  # edits at first, for each logit of the clean margin
+GROW, RISE = 1.5, 1.03  # a failure multiplies the count by this: before the first success, and after it
+CUT = 0.8  # and a success by this
+FIRST_SWAP, SWAP = 0.3, 0.01  # the share of the places that a step may swap, before and after the first success
+
+
+def smallest_successes(objective: Objective) -> Iterator[Worths]:
+    """From the first success on, yield the smallest one so far after each step. Each step is one gradient."""
+    space, cap = objective.space, objective.threat.pixels
+    apart = np.zeros(space.corner_shape[1:], bool)
+    apart[:: space.size, :: space.size] = True  # so that squares do not cover each other
+    places: Ints = np.empty(0, np.int64)
+    smallest: Worths = {}
+    mean, gradient = np.zeros(objective.image.shape, np.float32), objective.gradient(space.corner_edits(places))
+    wanted = -FIRST_COUNT * objective.clean_margin
+    while True:
+        mean = (1 - FORGET) * mean + gradient / (np.linalg.norm(gradient) or 1)
+        gains = space.corner_gains(mean, objective.image).reshape(-1, space.places)
+        promise = np.where(apart.ravel(), gains.max(axis=0), -np.inf)
+
+        wanted = max(1, min(wanted, len(smallest) - 1 if smallest else cap))
+        swapped = max(1, round((SWAP if smallest else FIRST_SWAP) * wanted))
+        kept = places[np.argsort(-promise[places], kind="stable")][: round(wanted) - swapped]
+        promise[kept] = -np.inf
+        places = np.concatenate([kept, best_first(promise, round(wanted) - len(kept))])
+        names = gains[:, places].argmax(axis=0) * space.places + places
+
+        margin, gradient = objective.margin_and_gradient(space.corner_edits(names))
+        wanted *= CUT if margin > 0 else RISE if smallest else GROW
+        if margin > 0:
+            smallest = dict(zip(names.tolist(), gains.ravel()[names].tolist(), strict=True))
+        if smallest:
+            yield smallest
