@@ -37,6 +37,7 @@ class SearchOptions:
         pixels = self.pixels.strip().lower()
         optimizer = make_optimizer(self.optimizer or default_optimizer(model, pixels), settings, preset)
         budget = default_budget(model, pixels, optimizer) if self.budget is None else self.budget
-        options = asdict(self) | more | {"pixels": pixels, "optimizer": optimizer, "budget": budget}
+        options: dict[str, Any] = asdict(self) | more
+        options |= {"pixels": pixels, "optimizer": optimizer, "budget": budget}
         with progress_bar("Searching") as advance:
             return attack(model, picture, on_progress=lambda queries, _: advance(queries, budget), **options)
