@@ -12,15 +12,18 @@ const make = (tag, properties = {}, ...children) => {
 const prefersStill = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 // Streamlit calls a component's function on each change of data. This keeps one view an element.
+// Calls that waited for this script to load come in any order, and Streamlit cleans up at once after each that is out
+// of date. So data is drawn a moment later, unless it has been cleaned up by then.
 function mount(create) {
   const views = new WeakMap();
   return ({ data: [data], parentElement, setTriggerValue }) => {
-    if (!views.has(parentElement)) views.set(parentElement, create(parentElement));
-    const view = Object.assign(views.get(parentElement), { send: setTriggerValue });
-    view.receive(data);
+    const drawing = setTimeout(() => {
+      if (!views.has(parentElement)) views.set(parentElement, create(parentElement));
+      Object.assign(views.get(parentElement), { send: setTriggerValue }).receive(data);
+    });
     return () => {
-      view.close();
-      views.delete(parentElement);
+      clearTimeout(drawing);
+      if (!parentElement.isConnected) views.get(parentElement)?.close();
     };
   };
 }
