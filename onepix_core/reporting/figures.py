@@ -5,6 +5,7 @@ from textwrap import fill
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle
 
 from onepix_core.arrays import Floats, Pixels
 from onepix_core.attacks.result import Result
@@ -13,6 +14,7 @@ from onepix_core.explain.ripple import Ripple
 from onepix_core.explain.vulnerability import VulnerabilityMap
 from onepix_core.reporting import pictures
 from onepix_core.reporting.explanations import map_note, map_summary, ripple_summary
+from onepix_core.reporting.marks import ring_scale
 from onepix_core.reporting.palette import FOOLED, HELD
 from onepix_core.reporting.verdict import ATTACKER_NOTE, caveat, verdict
 
@@ -43,8 +45,7 @@ def explanation_figure(result: Result, method: str, maps: Floats, ripple: Ripple
         top.subplots(1, 4), images, ("Attacked", "Before", "After", "Difference"), strict=True
     ):
         _show(axes, image, title)
-        x, y = result.threat.centres(result.edits).T - 0.5
-        axes.scatter(x, y, s=260, facecolors="none", edgecolors=pictures.FLIP_COLOUR, linewidths=2)
+        _ring_edits(axes, result)
 
     middle.suptitle(f"Ripple: bright where a layer differs from the clean image’s. {ripple_summary(ripple)}")
     shown = np.unique(np.linspace(0, len(ripple.layers) - 1, LAYERS_SHOWN).round().astype(int))
@@ -60,6 +61,13 @@ def explanation_figure(result: Result, method: str, maps: Floats, ripple: Ripple
     curve.xaxis.get_major_locator().set_params(integer=True)
     curve.legend()
     return figure
+
+
+def _ring_edits(axes: Axes, result: Result) -> None:
+    scale = ring_scale(len(result.edits))
+    radius = 0.71 * result.threat.size + scale * max(result.original.shape[:2]) / 36
+    for x, y in result.threat.centres(result.edits) - 0.5:
+        axes.add_artist(Circle((x, y), radius, fill=False, color=pictures.FLIP_COLOUR, linewidth=2 * scale))
 
 
 def _caption(figure: Figure, text: str) -> None:

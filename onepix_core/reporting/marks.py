@@ -6,10 +6,16 @@ from onepix_core.arrays import Floats
 from onepix_core.studies.rates import Rate
 
 
-def rings(centres: Floats, shape: Sequence[int]) -> str:
-    """One round each (x, y) of `centres` (k, 2), to lay over a picture of `shape` (h, w)."""
-    places = centres / (shape[1], shape[0])
-    return "".join(f'<i style="left: {left:.2%}; top: {top:.2%}"></i>' for left, top in places)
+def ring_scale(count: int) -> float:
+    """The size of each of `count` rings, as a share of a lone ring's, so that many do not bury the picture."""
+    return float(max(1, count) ** -0.3)  # ui/web/shared.js repeats this
+
+
+def rings(centres: Floats, shape: Sequence[int], size: int = 1) -> str:
+    """One round each edit of `size` at an (x, y) of `centres` (k, 2), to lay over a picture of `shape` (h, w)."""
+    places, scale = centres / (shape[1], shape[0]), ring_scale(len(centres))
+    style = f"scale: {scale:.2f}; padding: {size / 2 / shape[1] / scale:.2%}"
+    return "".join(f'<i style="left: {left:.2%}; top: {top:.2%}; {style}"></i>' for left, top in places)
 
 
 def rate_bar(rate: Rate) -> str:

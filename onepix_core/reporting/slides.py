@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from onepix_core.attacks.result import Result
 from onepix_core.images.encoding import png_bytes
+from onepix_core.reporting.marks import ring_scale
 from onepix_core.reporting.palette import FOOLED, HELD
 from onepix_core.reporting.verdict import ATTACKER_NOTE, caveat, verdict
 from onepix_core.reporting.wording import named, percent
@@ -92,10 +93,13 @@ def _picture(
     pen = ImageDraw.Draw(large)
     for dot in visible_edits(dots):
         pen.circle((zoom * result.threat.centres(dot)[0]).tolist(), 5, (dot.r, dot.g, dot.b), "black")
-    radius = 0.71 * size * zoom + side / 36
-    for centre in (zoom * result.threat.centres(edits)).tolist():
-        pen.circle(centre, radius + 1, outline="black", width=side // 120 + 2)
-        pen.circle(centre, radius, outline="white", width=side // 120)
+    centres = zoom * result.threat.centres(edits)
+    scale = ring_scale(len(centres))
+    radius, width = 0.71 * size * zoom + scale * side / 36, int(scale * side / 120)
+    for centre in centres.tolist():
+        if width:  # the finest rings have no room for a dark edge
+            pen.circle(centre, radius + 1, outline="black", width=width + 2)
+        pen.circle(centre, radius, outline="white", width=width or 1)
     page.paste(large, corner)
 
 

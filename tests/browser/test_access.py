@@ -51,7 +51,7 @@ def test_keys_alone_choose_an_image_and_run_an_attack(page, server):
     tab_to(page.get_by_role("button", name="Run attack"))
     page.keyboard.press("Enter")
     expect(page.locator("[data-verdict]")).to_contain_text("truck")
-    expect(page.locator(".picture")).to_have_accessible_name(re.compile(r"1 edit ringed, at \d+, \d+"))
+    expect(page.locator(".picture")).to_have_accessible_name(re.compile(r"1 edit, at \d+, \d+"))
 
 
 def test_with_reduced_motion_nothing_plays_until_it_is_asked_to(page, server):

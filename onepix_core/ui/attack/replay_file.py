@@ -1,11 +1,10 @@
 """A run as one HTML file, which plays with the app's own player and needs no network."""
 
-from jinja2 import Environment, FileSystemLoader
-
 from onepix_core.reporting.names import model_title
+from onepix_core.reporting.templates import render
 from onepix_core.reporting.verdict import ATTACKER_NOTE
 from onepix_core.ui.parts import player
-from onepix_core.ui.parts.components import WEB, web_sources
+from onepix_core.ui.parts.components import web_sources
 from onepix_core.ui.work.runs import Run
 
 
@@ -13,8 +12,8 @@ def replay_html(run: Run) -> str:
     result, sources = run.result, web_sources("player", "playback")
     data = player.finished("replay", run.scene, result, run.note)
     settings = result.settings
-    template = Environment(loader=FileSystemLoader(WEB), autoescape=True).get_template("replay.html")
-    return template.render(
+    return render(
+        "replay.html",
         title=f"{settings.optimizer.title} against {model_title(result.model)}",
         about=f"Up to {settings.budget:,} tries, seed {settings.seed}. {ATTACKER_NOTE}",
         data=data,

@@ -9,7 +9,7 @@ from onepix_core.errors import OnepixError
 from onepix_core.images.encoding import png_uri
 from onepix_core.reporting.marks import rings
 from onepix_core.reporting.palette import HEAT_GRADIENT
-from onepix_core.ui.parts.markup import as_text, ringed_figure
+from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.progress import progress_in
 from onepix_core.ui.work.runs import Run
 
@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
 TITLES = ("Before", "After", "Difference")
+LARGE_ABOVE = 64
+"""On a larger input than this, the maps that go pixel by pixel look like noise."""
+
+
+def opening_method(methods: list[str], input_size: tuple[int, int]) -> str:
+    return "grad-cam" if max(input_size) > LARGE_ABOVE and "grad-cam" in methods else methods[0]
 
 
 def show_saliency(run: Run, model: "Classifier") -> None:
@@ -25,16 +31,18 @@ def show_saliency(run: Run, model: "Classifier") -> None:
     from onepix_core.reporting.pictures import before_after_change
 
     result = run.result
-    if not available_methods(model):
+    if not (methods := available_methods(model)):
         st.caption("Saliency maps look inside a model, and this one shows only its scores.")
         return
+    first = opening_method(methods, model.input_size)
     maps_column, words_column = st.columns([3, 2])
     with words_column:
         method = st.selectbox(
             "Where the model looks (white-box)",
-            available_methods(model),
+            methods,
+            methods.index(first),
             format_func=lambda name: METHODS[name].title,
-            key="saliency_method",
+            key=f"saliency_method_from_{first}",
             persist_state="session",
             help="Saliency maps look inside the model, which black-box attacks cannot.",
         )
@@ -52,9 +60,16 @@ def show_saliency(run: Run, model: "Classifier") -> None:
     except OnepixError as error:
         slot.info(as_text(error))
         return
-    marks = rings(result.threat.centres(result.edits), result.original.shape)
+    marks = rings(result.threat.centres(result.edits), result.original.shape, result.threat.size)
+    slot.html(_enlarging(uris, METHODS[method].title, marks))
+
+
+def _enlarging(uris: list[str], method: str, marks: str) -> str:
+    """The maps as buttons that open and shut the popover which holds them."""
     figures = "".join(
-        ringed_figure(uri, f"{METHODS[method].title}: {title}", title, marks)
+        f'<figure><button class="map" popovertarget="maps" title="Enlarge or shrink">'
+        f'<img src="{uri}" alt="{method}: {title}">{marks}</button><figcaption>{title}</figcaption></figure>'
         for title, uri in zip(TITLES, uris, strict=True)
     )
-    slot.html(f'<div class="saliency">{figures}</div>')
+    footer = '<label><input type="checkbox" checked> Marks</label><button popovertarget="maps">Close</button>'
+    return f'<div class="saliency" id="maps" popover>{figures}<footer>{footer}</footer></div>'

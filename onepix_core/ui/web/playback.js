@@ -4,6 +4,7 @@ const LONGEST_REPLAY_SECONDS = 7;
 const NAMED_EDITS = 3;
 // Outlives the element, which Streamlit may remount, so that playback goes on from where it was.
 const playheads = (globalThis.onepixPlayheads ??= new Map());
+const wishes = (globalThis.onepixWishes ??= { marks: true });
 
 // The clock and its controls. It steps through data.ticks, which count queries; a subclass draws each moment.
 class Playback {
@@ -21,6 +22,10 @@ class Playback {
       this.seek(this.end, true);
       this.head.skip = true;
     };
+    this.find(".marks").onchange = (event) => {
+      this.wishes.marks = event.target.checked;
+      this.redraw();
+    };
     this.resizes = new ResizeObserver(() => this.redraw());
     this.resizes.observe(this.find(".curve"));
   }
@@ -28,6 +33,7 @@ class Playback {
   close() {
     cancelAnimationFrame(this.request);
     this.resizes.disconnect();
+    document.body.classList.remove("without-marks");
   }
 
   async receive(data) {
@@ -63,6 +69,8 @@ class Playback {
   get end() { return this.data.ticks.length - (this.data.verdict ? 0 : 1); }
   get ended() { return Boolean(this.data.verdict) && this.head.position >= this.end; }
   get index() { return Math.min(Math.floor(this.head.position), this.data.ticks.length - 1); }
+  // Before and after has a switch of its own, which starts off.
+  get wishes() { return this.head.comparison ?? wishes; }
 
   seek(position, playing) {
     Object.assign(this.head, { position: Math.max(0, Math.min(position, this.end)), playing, skip: false });
@@ -97,8 +105,11 @@ class Playback {
     setText(this.find(".stale"), this.data.stale ?? "");
     this.find(".banner").toggleAttribute("data-stale", Boolean(this.data.stale));
 
+    this.find(".marks").checked = this.wishes.marks;
+    document.body.classList.toggle("without-marks", !this.wishes.marks); // the rings elsewhere on the page follow
+
     const idle = this.data.status === "preview";
-    for (const control of this.find(".transport").children) control.disabled = idle;
+    for (const control of [...this.find(".transport").children, this.find(".compare")]) control.disabled = idle;
     this.find(".stop").disabled = idle || this.ended;
     setText(this.find(".play"), this.ended ? "Replay" : this.head.playing && !idle ? "Pause" : "Play");
     Object.assign(this.find(".scrub"), { max: this.end, value: Math.floor(this.head.position) });
@@ -119,7 +130,7 @@ function momentOf(frames, queries) {
   return { frame, next, trace, eased: share * share * (3 - 2 * share) };
 }
 
-// The image with the best edits ringed and, while the search goes on, its population and its glow.
+// The image with the best edits. Its marks are their rings and, while the search goes on, its population and its glow.
 class Stage {
   constructor(canvas, title = "The image as the model sees it") {
     Object.assign(this, { canvas, title, edited: make("canvas"), heats: new WeakMap() });
@@ -134,12 +145,12 @@ class Stage {
     pen.drawImage(image, 0, 0);
     for (const edit of edits) Object.assign(pen, { fillStyle: rgb(edit) }).fillRect(edit[0], edit[1], size, size);
     const places = edits.slice(0, NAMED_EDITS).map(([x, y]) => `${x}, ${y}`).join("; ");
-    const changes = edits.length ? `with ${edits.length} edit${edits.length > 1 ? "s" : ""} ringed, ${edits.length > NAMED_EDITS ? "the first " : ""}at ${places}` : "untouched";
+    const changes = edits.length ? `with ${edits.length} edit${edits.length > 1 ? "s" : ""}, ${edits.length > NAMED_EDITS ? "the first " : ""}at ${places}` : "untouched";
     setLabel(this.canvas, `${this.title}, ${changes}`);
     return true;
   }
 
-  draw({ frame, next, eased }, over) {
+  draw({ frame, next, eased }, over, marks) {
     const { pen, width } = clearedPen(this.canvas);
     const { size, image } = this;
     const zoom = width / Math.max(image.width, image.height);
@@ -151,6 +162,7 @@ class Stage {
     const outline = (colour, lineWidth) => Object.assign(pen, { strokeStyle: colour, lineWidth }).stroke();
     pen.imageSmoothingEnabled = false;
     pen.drawImage(this.edited, ...box);
+    if (!marks) return;
     if (!over) {
       if (frame.heat) Object.assign(pen, { imageSmoothingEnabled: true }).drawImage(this.glow(frame), ...box);
       const [dots, radius] = [frame.dots.length ? frame.dots : next.dots, Math.min(5, width / 70)];
@@ -161,12 +173,13 @@ class Stage {
         outline("rgb(0 0 0 / 70%)", 1);
       });
     }
+    const unit = (ringScale(frame.edits.length) * Math.max(width, 300)) / 400;
     for (const edit of frame.edits) {
       pen.fillStyle = rgb(edit);
       if (!over) pen.fillRect(edit[0] * zoom, edit[1] * zoom, size * zoom, size * zoom);
-      circle(edit[0], edit[1], size * zoom * 0.71 + 8);
-      outline("#000", 4.5);
-      outline("#fff", 2.5);
+      circle(edit[0], edit[1], size * zoom * 0.71 + 9 * unit);
+      outline("#000", 5 * unit);
+      outline("#fff", 2.8 * unit);
     }
   }
 

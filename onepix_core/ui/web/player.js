@@ -6,6 +6,11 @@ class Player extends Playback {
     super(root);
     this.stage = new Stage(this.find(".picture"));
     this.find(".offer").onclick = () => this.send("stronger", true);
+    Object.assign(this.find(".compare"), { hidden: false }).onclick = () => {
+      this.head.comparison = this.head.comparison ? null : { marks: false };
+      this.seek(this.end, true);
+    };
+    this.resizes.observe(this.find(".pair"));
   }
 
   describe() {
@@ -26,13 +31,36 @@ class Player extends Playback {
     if (this.stage.paint(this.image, frame.edits, size)) {
       this.find(".lenses").replaceChildren(...frame.edits.slice(0, LENSES).map((edit) => this.lens(edit)));
     }
-    this.stage.draw(moment, this.ended);
+    this.stage.draw(moment, this.ended, this.wishes.marks);
+    this.drawPair([momentOf(frames, 0), moment]);
     drawFitness(this.find(".curve"), this.look, frames.flatMap(({ best, mean }) => [best, mean]), frames.at(-1).queries, [
       { trace: trace("mean"), colour: this.look.colour("--other"), lineWidth: 2, dash: [2, 3] },
       { trace: trace("best"), colour: this.look.colour("--rival"), tip: "" },
     ]);
     drawBars(this.find(".bars"), frame.bars, next.bars, eased);
     this.drawWords(frame);
+  }
+
+  // Before and after, each under its answer.
+  drawPair(moments) {
+    const [pair, open] = [this.find(".pair"), Boolean(this.head.comparison)];
+    pair.hidden = !open;
+    this.find(".compare").ariaPressed = open;
+    if (!open) return;
+    this.halves ??= ["Before", "After"].map((title) => {
+      const canvas = make("canvas", { role: "img" });
+      pair.append(make("figure", {}, make("figcaption"), canvas));
+      return new Stage(canvas, title);
+    });
+    this.halves.forEach((stage, side) => {
+      const { edits, bars, rejected } = moments[side].frame;
+      stage.paint(this.image, edits, this.data.size);
+      stage.draw(moments[side], true, this.wishes.marks);
+      const top = bars.reduce((best, bar) => (bar.now > best.now ? bar : best));
+      const caption = stage.canvas.previousSibling;
+      setText(caption, `${stage.title}: ${rejected ? "flagged" : `${top.label} ${top.text.split("→ ").at(-1)}`}`);
+      caption.className = rejected || top.role === "true" ? "" : "wrong";
+    });
   }
 
   lens([x, y, r, g, b]) {
@@ -46,7 +74,7 @@ class Player extends Playback {
     setText(Object.assign(this.find(".offer"), { hidden: !offer }), offer || "");
     const legend = frame.heat ? "Dots: tries. Ring: the best. Glow: touchy places." : "Dots: tries. Ring: the best so far.";
     const seen = `What the model really sees: ${this.image.width}×${this.image.height} pixels`;
-    setText(this.find(".stage figcaption"), frame.queries && !this.ended ? legend : seen);
+    setText(this.find(".stage figcaption"), frame.queries && !this.ended && this.wishes.marks ? legend : seen);
     const { seconds } = this.ended ? this.data.verdict : frame;
     setText(this.find(".clock"), `try ${frame.queries.toLocaleString("en")} · real time ${seconds.toFixed(2)} s`);
     const start = Math.exp(this.data.frames[0].best).toPrecision(2);

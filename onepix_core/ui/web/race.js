@@ -5,7 +5,7 @@ class Race extends Playback {
     const names = this.data.lanes.map(({ title }) => title).join();
     if (names === this.names) return;
     this.names = names;
-    lanes.style.setProperty("--lanes", Math.max(3, this.data.lanes.length));
+    this.find(".race").dataset.lanes = this.data.lanes.length;
     lanes.replaceChildren(
       ...this.data.lanes.map(({ title, colour }, index) =>
         make(
@@ -18,6 +18,7 @@ class Race extends Playback {
       ),
     );
     this.stages = [...lanes.querySelectorAll("canvas")].map((canvas, index) => new Stage(canvas, this.data.lanes[index].title));
+    for (const { canvas } of this.stages) canvas.dataset.part = "picture";
   }
 
   draw(queries) {
@@ -26,7 +27,7 @@ class Race extends Playback {
       const [moment, stage] = [momentOf(frames, queries), this.stages[index]];
       const over = Boolean(outcome) && queries >= (outcome.at ?? frames.at(-1).queries);
       stage.paint(this.image, moment.frame.edits, size);
-      stage.draw(moment, over);
+      stage.draw(moment, over, this.wishes.marks);
       const caption = stage.canvas.nextSibling;
       setText(caption, over ? outcome.text : moment.frame.answer);
       caption.className = over ? outcome.kind : "";

@@ -9,6 +9,8 @@ const make = (tag, properties = {}, ...children) => {
   return element;
 };
 
+// The more rings there are, the smaller each is, as in reporting/marks.py.
+const ringScale = (count) => Math.max(1, count) ** -0.3;
 const prefersStill = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 // Streamlit calls a component's function on each change of data. This keeps one view an element.
@@ -104,6 +106,7 @@ class GridImage {
     Object.assign(this, { size }).image.src = source;
     await this.image.decode().catch(() => {}); // a newer picture has taken over
     this.element.querySelectorAll(".ring").forEach((ring) => ring.remove());
+    this.element.style.setProperty("--scale", ringScale(edits.length));
     for (const [x, y] of edits) this.place(this.element.appendChild(make("i", { className: "ring" })), x, y);
   }
 
