@@ -229,10 +229,8 @@ def test_the_duel_goes_to_the_fewer_tries(later, winner):
     )
 
 
-@pytest.mark.parametrize(
-    ("x", "colour", "winner"), [(7, (255, 0, 0), "You win"), (0, (0, 0, 0), "Random guessing wins")]
-)
-def test_with_no_success_in_as_many_tries_the_closer_wins(x, colour, winner):
+@pytest.mark.parametrize(("x", "colour", "closer"), [(7, (255, 0, 0), "you are"), (0, (0, 0, 0), "Random guessing is")])
+def test_with_no_success_in_as_many_tries_the_closer_leads(x, colour, closer):
     model = toy(lambda images: weak_spot(images) + scores(0.0, 0.1 * (images[..., 0] > 0).all(axis=(1, 2)), 0.0))
     painting = blank_painting(model, target=1)
     with pytest.raises(OnepixError, match="of your own first"):
@@ -241,7 +239,7 @@ def test_with_no_success_in_as_many_tries_the_closer_wins(x, colour, winner):
         painting.set(model, x, 3, colour)
         painting.clear_all(model)
     fought = duel(model, painting, "random")
-    assert duel_verdict(fought).startswith(f"{winner} by coming closer.")
+    assert duel_verdict(fought).startswith(f"No winner yet; {closer} closer.")
     assert fought.level.queries == 4 < fought.rival.queries
 
 

@@ -26,7 +26,7 @@ class Duel:
 
     @property
     def lead(self) -> float:
-        """Above 0 the visitor wins, and below 0 the optimizer. The first to succeed wins, or else the closer."""
+        """Above 0 the visitor leads, and below 0 the optimizer: by tries to a success, or else by margin."""
         margin = float(self.rival.goal.margins(self.yours.answer))
         if self.level and not self.level.success:
             return 0 if abs(margin - self.level.margin) < DRAW_WITHIN else margin - self.level.margin

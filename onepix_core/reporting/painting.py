@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from onepix_core.attacks.result import Result
 from onepix_core.explain.duel import Duel
 from onepix_core.explain.painting import Painting
 from onepix_core.models.answers import Answers
@@ -41,12 +42,17 @@ def duel_verdict(duel: Duel) -> str:
         watched = goal.true_class if goal.target is None else goal.target
         return f"left {labels[watched]} at {percent(answer.confidences[watched])} {effort}"
 
-    winner = "You win" if duel.lead > 0 else f"{optimizer.title} wins" if duel.lead < 0 else "A draw"
-    judged = level or rival
-    on_points = level and not level.success
-    return (
-        f"{winner}{' by coming closer' if on_points and duel.lead else ''}. "
-        f"With {rival.threat} each, you {reached(duel.yours.answer, duel.tries)}; "
-        f"{optimizer.title}{' (white-box)' * optimizer.white_box} "
-        f"{reached(judged.attacked, judged.found_at or judged.queries)}."
-    ) + (f" Left to go on, it {reached(rival.attacked, rival.found_at or rival.queries)}." if on_points else "")
+    def told(run: Result) -> str:
+        return reached(run.attacked, run.found_at or run.queries)
+
+    title, undecided = optimizer.title, level and not level.success
+    winner = "You win" if duel.lead > 0 else f"{title} wins" if duel.lead < 0 else "A draw"
+    if undecided:
+        closer = "you are" if duel.lead > 0 else f"{title} is" if duel.lead < 0 else "neither is"
+        winner = f"No winner yet; {closer} closer"
+    text = (
+        f"{winner}. With {rival.threat} each, "
+        f"you {reached(duel.yours.answer, duel.tries)}; "
+        f"{title}{' (white-box)' * optimizer.white_box} {told(level or rival)}."
+    )
+    return f"{text} Left to go on, it {told(rival)}." if undecided and rival.queries > duel.tries else text
