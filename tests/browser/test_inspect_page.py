@@ -45,7 +45,6 @@ def go_to_inspect(page, view):
 def attack_by_link(page, server, query):
     page.goto(f"{server.url}/Attack?image=00010&{query}")
     expect(page.locator(".headline")).to_contain_text(re.compile("Searching|ooled"))
-    settle(page)
 
 
 def paint(page, x, y, *colour):
@@ -134,17 +133,18 @@ def test_the_map_names_and_applies_a_weak_spot(page, server, cifar_cnn):
 
 
 def test_paint_and_the_map_share_the_attacks_brush_and_target(page, server, cifar_cnn):
-    expected = vulnerability_map(cifar_cnn, opening_run().original, size=3, target="dog")
-    attack_by_link(page, server, "size=3&target=dog&budget=64")
+    expected = vulnerability_map(cifar_cnn, opening_run().original, size=24, target="ship")
+    attack_by_link(page, server, "size=24&target=ship&budget=1")
+    expect(page.locator("[data-verdict]")).to_be_visible()
     go_to_inspect(page, "Weak spots")
     summary, brush = page.locator(".summary .headline"), page.get_by_role("spinbutton", name="Brush size")
     expect(summary).to_have_text(map_summary(expected))
-    expect(summary).to_contain_text("of 900 squares of 3×3 can flip airplane to the target, dog")
+    expect(summary).to_contain_text("of 81 squares of 24×24 can flip airplane to the target, ship")
     pick(page, "Paint")
-    expect(brush).to_have_value("3")
+    expect(brush).to_have_value("24")
     for y, x in np.argwhere(expected.flips)[[0, -1]].tolist():
         paint(page, *expected.edit(x, y))
-        expect(page.locator(".answer")).to_contain_text("now says the target, dog")
+        expect(page.locator(".answer")).to_contain_text("now says the target, ship")
         press(page, "Clear all")
         expect(page.locator(".answer")).to_contain_text("The model says")
     enter(page, **{"Brush size": 500})
@@ -162,6 +162,7 @@ def test_a_flip_on_a_large_picture_is_a_dot_that_can_be_hit(page, tmp_path):
     stated = ("--model", f"{file}:Net", "--labels=calm,scared", "--input-size=224", "--mean=0,0,0", "--std=1,1,1")
     with serve((*ONEPIX[:-1], *stated, "--port")) as server:
         open_attack(page, server)
+        enter(page, Tries=1)
         run_to_verdict(page)
         go_to_inspect(page, "Weak spots")
         press(page, "Stop")
@@ -193,7 +194,7 @@ def test_an_upload_is_not_held_against_a_model_that_disagrees(page, server, cifa
 
 
 def test_an_attack_that_ends_while_inspect_is_open_is_shown_with_no_click(page, server):
-    attack_by_link(page, server, "optimizer=random&target=horse&budget=100000&time_limit=7")
+    attack_by_link(page, server, "optimizer=random&target=horse&budget=100000&time_limit=8")
     page.get_by_role("link", name="Inspect").click()
     expect(page.get_by_text("still running")).to_be_visible()
     expect(page.locator(".st-key-subject")).to_contain_text("Not fooled into horse")

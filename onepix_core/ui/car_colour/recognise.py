@@ -51,7 +51,7 @@ def _recogniser() -> Recogniser:
 def _sample(name: str) -> CarPhoto:
     pixels, credit = samples.sample_photo(name), photographs()[samples.PHOTO].credit
     credit += "" if name == "Original" else "; recoloured, so synthetic"
-    return CarPhoto(name, pixels, thumbnail_uri(pixels, SHOWN_SIDE), samples.CAR_BOX, credit)
+    return CarPhoto(f"{name.lower()} car", pixels, thumbnail_uri(pixels, SHOWN_SIDE), samples.CAR_BOX, credit)
 
 
 def show_recogniser() -> None:
@@ -66,7 +66,7 @@ def show_recogniser() -> None:
         with control("image"):
             photo = _pick_photo(state)
         pick_edits_and_budget(state.settings)
-        st.button("Run attack", type="primary", width="stretch", on_click=want_attack)
+        st.button("Run attack", type="primary", width="stretch", on_click=want_attack, disabled=photo is None)
         st.container(key="notes").caption(
             f"This model knows only: {', '.join(_recogniser().card.names)}. An attack must change that name; another "
             f"shade does not count. Beige, tan and brown overlap, as do grey, silver and white, so a swap among those "
@@ -75,7 +75,9 @@ def show_recogniser() -> None:
     with right:
         messages = st.container(key="messages")
         bind(st.segmented_control, "View", state, "view", options=VIEWS, required=True, label_visibility="collapsed")
-        if state.view == VIEWS[0]:
+        if photo is None:
+            st.info("Upload a photo of a car, or pick one of the sample cars.")
+        elif state.view == VIEWS[0]:
             _show_colours(state, photo)
         else:
             _show_attack(state, photo)
@@ -83,29 +85,30 @@ def show_recogniser() -> None:
         show_problems(state.runs.problems)
 
 
-def _pick_photo(state: CarState) -> CarPhoto:
-    def take_source(source: str) -> None:
-        state.source = source
-        if source != UPLOAD:
-            state.photo = _sample(source)
+def _pick_photo(state: CarState) -> CarPhoto | None:
+    """None until there is an upload to show."""
 
     def take_upload() -> None:
-        if file := st.session_state.car_file:
-            try:
-                picture = Image.fromarray(load_image(file.getvalue()))
-            except OnepixError as error:
-                state.runs.problems.append(str(error))
-                return
-            picture.thumbnail((KEPT_SIDE, KEPT_SIDE))
-            pixels = np.array(picture)
-            state.photo = CarPhoto(file.file_id, pixels, thumbnail_uri(pixels, SHOWN_SIDE), (0, 0, *picture.size))
-            state.view = VIEWS[0]
+        if not (file := st.session_state.car_file):
+            state.photos.pop(UPLOAD, None)
+            return
+        try:
+            picture = Image.fromarray(load_image(file.getvalue()))
+        except OnepixError as error:
+            state.runs.problems.append(str(error))
+            return
+        picture.thumbnail((KEPT_SIDE, KEPT_SIDE))
+        pixels = np.array(picture)
+        state.photos[UPLOAD] = CarPhoto(file.name, pixels, thumbnail_uri(pixels, SHOWN_SIDE), (0, 0, *picture.size))
+        state.view = VIEWS[0]
 
-    sources = (*samples.NAMES, UPLOAD)
-    bind(st.pills, "Car", state, "source", store=take_source, options=sources, required=True, wrap=True)
-    if state.source == UPLOAD:
-        st.file_uploader("A photo of a car", key="car_file", on_change=take_upload)
-    return state.photo or _sample(sources[0])
+    bind(st.pills, "Car", state, "source", options=(*samples.NAMES, UPLOAD), required=True, wrap=True)
+    if state.source != UPLOAD:
+        return state.photos.setdefault(state.source, _sample(state.source))
+    st.file_uploader("A photo of a car", key="car_file", on_change=take_upload)
+    if photo := state.photos.get(UPLOAD):
+        st.caption(f"Showing {as_text(photo.title)}.")
+    return photo
 
 
 def _show_colours(state: CarState, photo: CarPhoto) -> None:
@@ -114,7 +117,7 @@ def _show_colours(state: CarState, photo: CarPhoto) -> None:
     def take_box() -> None:
         left, top, right, bottom = map(int, st.session_state.boxer.box)
         if inside((left, top, right, bottom), (0, 0, width, height)):
-            state.photo = replace(photo, box=(left, top, right, bottom))
+            state.photos[state.source] = replace(photo, box=(left, top, right, bottom))
 
     car, model = cut(photo.pixels, photo.box), _recogniser()
     (reading,) = model.read([car])
@@ -152,7 +155,7 @@ def _show_attack(state: CarState, photo: CarPhoto) -> None:
     clean = model.answer(original)
     goal = choose_goal(model, original, clean, None)
     scene = Scene(model.labels, original, clean, goal, state.settings.size, photo.uri, photo.credit)
-    setup = state.settings.setup(model.name, Picture.of("the boxed car", original))
+    setup = state.settings.setup(model.name, Picture.of(f"{photo.title}, as boxed", original))
     if state.runs.wanted:
         state.runs.start(Run(setup, scene), model)
     show_stage(state.runs, setup, state.settings, scene)

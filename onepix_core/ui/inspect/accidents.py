@@ -1,6 +1,7 @@
 """Random accidents beside the deliberate attack."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -11,6 +12,7 @@ from onepix_core.models.classifier import Classifier
 from onepix_core.reporting.marks import rate_bar
 from onepix_core.reporting.wording import count
 from onepix_core.studies.rates import Rate
+from onepix_core.ui.parts.binding import bind
 from onepix_core.ui.parts.progress import progress_in
 from onepix_core.ui.work.runs import Run
 
@@ -32,17 +34,11 @@ def show(run: Run, model: Classifier) -> None:
             "fooled" if changed else "held",
         )
     )
-    slots, strengths = {}, {}
+    slots, strengths = {}, run.view("strengths", lambda: _like_the_attack(result.changed_pixels))
     for column, (kind, accident) in zip(columns, ACCIDENTS.items(), strict=True):
-        slots[kind] = column.container(key=f"accident-{kind}").empty()
-        like_attack = min(accident.strengths, key=lambda strength: abs(strength - result.changed_pixels))
-        strengths[kind] = column.select_slider(
-            accident.unit,
-            accident.strengths,
-            1 if kind == "dust" else like_attack,
-            key=f"{kind} {run.key}",
-            persist_state="session",
-        )
+        with column:
+            slots[kind] = st.container(key=f"accident-{kind}").empty()
+            bind(_slider, accident.unit, strengths, kind, steps=accident.strengths)
 
     def measure(kind: str) -> tuple[Rate, Pixels]:
         with progress_in(slots[kind], ACCIDENTS[kind].title) as advance:
@@ -62,6 +58,16 @@ def show(run: Run, model: Classifier) -> None:
         rates.append(rate)
     total, trials = sum(rate.hits for rate in rates), sum(rate.total for rate in rates)
     headline.header(f"At these strengths, {total:,} of {trials:,} random accidents changed the answer", anchor=False)
+
+
+def _like_the_attack(pixels: int) -> dict[str, int]:
+    """The strength of each accident that comes nearest to this many pixels. One speck of dust is already more."""
+    nearest = {kind: min(each.strengths, key=lambda step: abs(step - pixels)) for kind, each in ACCIDENTS.items()}
+    return nearest | {"dust": 1}
+
+
+def _slider(label: str, steps: tuple[int, ...], **options: Any) -> None:
+    st.select_slider(label, steps, **options)
 
 
 def _card(title: str, cause: str, image: Pixels, finding: str, kind: str = "") -> str:

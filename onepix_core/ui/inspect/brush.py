@@ -9,6 +9,7 @@ from onepix_core.models.answers import Answers
 from onepix_core.reporting.painting import painted_verdict
 from onepix_core.search.history import bars
 from onepix_core.search.threat import Threat
+from onepix_core.ui.parts.binding import bind_number
 from onepix_core.ui.parts.player import bar_rows
 from onepix_core.ui.work.runs import Run
 from onepix_core.ui.work.settings import MAX_SIZE
@@ -27,14 +28,10 @@ def brush(run: Run) -> Threat:
 
 
 def pick_brush(run: Run) -> None:
-    def take() -> None:
-        kept.size = max(1, min(st.session_state.brush, largest))
-
-    kept, largest = _brush(run), min(max(MAX_SIZE, run.result.threat.size), *run.result.original.shape[:2])
-    st.session_state.brush = kept.size
-    st.markdown("Brush size", help=BRUSH_HELP, width="content")
-    # With no limits of its own, which would leave a refused number showing beside the old brush's result.
-    st.number_input("Brush size", step=1, key="brush", on_change=take, label_visibility="collapsed", width=130)
+    largest = min(max(MAX_SIZE, run.result.threat.size), *run.result.original.shape[:2])
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False, width="content"):
+        st.markdown("Brush size", help=BRUSH_HELP, width="content")
+        bind_number("Brush size", _brush(run), "size", (1, largest), label_visibility="collapsed", width=130)
 
 
 def answer_view(run: Run, answer: Answers, *, edited: bool) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from onepix_core.models.loading import bundled_peers
 from onepix_core.models.registry import MODELS
 from onepix_core.reporting.explanations import HANDLING_TITLES, OWN_ANSWER_NOTE, handlings_summary, transfer_verdict
 from onepix_core.reporting.wording import named
+from onepix_core.ui.parts.binding import bind
 from onepix_core.ui.parts.model_picker import show_problem, wait_for_model
 from onepix_core.ui.work.runs import Run
 
@@ -34,12 +35,15 @@ def _show_other_models(run: Run, model: Classifier) -> None:
     if not peers:
         st.caption(f"No other built-in model takes {width}×{height} images of these classes.")
         return
-    names = st.pills(
+    chosen = run.view("chosen peers", lambda: {"names": [name for name, downloaded in peers.items() if downloaded]})
+    bind(
+        st.pills,
         f"Other models that take {width}×{height} images",
-        peers,
+        chosen,
+        "names",
+        options=peers,
         selection_mode="multi",
         wrap=True,
-        default=[name for name, downloaded in peers.items() if downloaded],
         format_func=lambda name: (
             MODELS[name].title + ("" if peers[name] else f" (download {MODELS[name].download_mb} MB)")
         ),
@@ -47,7 +51,7 @@ def _show_other_models(run: Run, model: Classifier) -> None:
     if not run.result.labelled:
         st.caption(OWN_ANSWER_NOTE)
     slot, cards = st.empty(), ""
-    for name in names:
+    for name in chosen["names"]:
         try:
             trial = run.view(("on", name), partial(_try_on, name, run))
             cards += _card(MODELS[name].title, trial, run.result, with_image=False)

@@ -5,23 +5,26 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from onepix_core.attacks.examples import opening_run
+from onepix_core.attacks.examples import examples, opening_run
 from onepix_core.errors import OnepixError
 from onepix_core.reporting.verdict import ATTACKER_NOTE, verdict
+from onepix_core.ui.parts.binding import bind
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.model_picker import wait_for_model
 from onepix_core.ui.work import model_store
+from onepix_core.ui.work.picture import sample_picture
 from onepix_core.ui.work.runs import Run
-from onepix_core.ui.work.state import visitor_state
+from onepix_core.ui.work.state import State, visitor_state
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
+POLL_SECONDS = 0.5
 VIEWS = {
     "Paint": ("paint", "Click the image to set pixels, and watch the bars for the model’s answer."),
     "Weak spots": (
         "weak_spots",
-        "The brighter a pixel, the closer its worst colour brings a wrong answer; cyan ones flip it.",
+        "The brighter a place, the closer its worst colour comes to flipping the answer; cyan ones flip it.",
     ),
     "Ripple": ("ripple", "Bright places are where a layer differs from the clean image’s; watch which change grows."),
     "Does it carry over?": (
@@ -36,24 +39,31 @@ VIEWS = {
 
 
 def show_inspect_page() -> None:
+    state = visitor_state()
     with st.container(horizontal=True, vertical_alignment="center"):
-        view = st.segmented_control(
+        bind(
+            st.segmented_control,
             "View",
-            VIEWS,
-            default="Paint",
+            state.inspect,
+            "view",
+            options=VIEWS,
             required=True,
             wrap=True,
-            key="view",
             label_visibility="collapsed",
-            persist_state="session",
         )
-        module, how_to_read = VIEWS[view]
+        module, how_to_read = VIEWS[state.inspect.view]
         st.markdown(f"**{how_to_read}**", width="stretch")
+    with st.container(key="messages"):
+        if state.searching:
+            st.fragment(_wait_for_attack, run_every=POLL_SECONDS)(state)
     try:
-        run, model, origin = _subject()
-        if visitor_state().searching:
-            st.info("Your newest attack is still running. It will show here once it has ended, at your next click.")
-        st.caption(f"{origin} {as_text(verdict(run.result))}")
+        run, model, origin = _subject(state)
+        with st.container(horizontal=True, vertical_alignment="center", key="subject"):
+            st.caption(f"{origin} {as_text(verdict(run.result))}  \n{as_text(run.about)}", width="stretch")
+            if module in ("paint", "weak_spots"):
+                from onepix_core.ui.inspect.brush import pick_brush
+
+                pick_brush(run)
         with st.container(key=f"view-{module}"):
             import_module(f"{__package__}.{module}").show(run, model)
     except OnepixError as error:
@@ -61,17 +71,20 @@ def show_inspect_page() -> None:
     st.caption(ATTACKER_NOTE)
 
 
-def _subject() -> tuple[Run, "Classifier", str]:
-    state = visitor_state()
-    runs = state.runs
-    runs.collect()
-    if runs.last and not runs.last.result.already_wrong and model_store.may_load(runs.last.result.model):
-        model = wait_for_model(runs.last.result.model)
-        if runs.last.made_with(model):
-            return runs.last, model, "Your last attack."
-    if state.example_run is None:
-        state.example_run = Run.of(opening_run())
-    instead = (
-        "Your last run cannot be inspected (it was already wrong, or its model is not here). " if runs.last else ""
-    )
-    return state.example_run, wait_for_model(opening_run().model), f"{instead}An example, picked to succeed."
+def _wait_for_attack(state: State) -> None:
+    if not state.searching:
+        st.rerun()
+    st.info("Your newest attack is still running. It will take over here as soon as it has ended.")
+
+
+def _subject(state: State) -> tuple[Run, "Classifier", str]:
+    run = state.last_run
+    if run and not run.result.already_wrong and (run.model or model_store.may_load(run.result.model)):
+        model = run.model or wait_for_model(run.result.model)
+        if run.made_with(model):
+            return run, model, "Your last attack."
+    example = opening_run()
+    if state.inspect.example is None:
+        state.inspect.example = Run.of(example, sample_picture(examples()[example.model].sample))
+    instead = "Your last run cannot be inspected (it was already wrong, or its model is not here). " if run else ""
+    return state.inspect.example, wait_for_model(example.model), f"{instead}An example, picked to succeed."

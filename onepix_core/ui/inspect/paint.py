@@ -16,10 +16,12 @@ from onepix_core.reporting.names import optimizer_title
 from onepix_core.reporting.painting import DUEL_INVITATION, duel_verdict, painting_note
 from onepix_core.search.space import COLOUR_NAMES, CORNER_COLOURS
 from onepix_core.ui.inspect.brush import answer_view, brush
+from onepix_core.ui.parts.binding import bind
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.progress import progress_in
 from onepix_core.ui.work.runs import Run
+from onepix_core.ui.work.state import visitor_state
 
 _board = web_component("board")
 _SWATCHES = {
@@ -83,13 +85,21 @@ def _apply(action: dict[str, Any], painting: Painting, model: Classifier, result
 
 
 def _show_duel(model: Classifier, easel: _Easel) -> None:
+    state = visitor_state().inspect
     with st.container(horizontal=True, vertical_alignment="center", wrap=True):
         pressed = st.button("Beat the optimizer", type="primary", help="Whoever fools it in fewer tries wins.")
-        name = st.selectbox(
-            "Optimizer", OPTIMIZERS, format_func=optimizer_title, label_visibility="collapsed", width=200
+        bind(
+            st.selectbox,
+            "Optimizer",
+            state,
+            "rival",
+            options=OPTIMIZERS,
+            format_func=optimizer_title,
+            label_visibility="collapsed",
+            width=200,
         )
         slot = st.container(width="stretch", key="duel").empty()
-    text = DUEL_INVITATION
+    name, text = state.rival, DUEL_INVITATION
     if pressed:
         try:
             with progress_in(slot, optimizer_title(name)) as advance:

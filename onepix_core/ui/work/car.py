@@ -9,7 +9,7 @@ from onepix_core.ui.work.settings import ChosenSettings
 
 @dataclass(frozen=True)
 class CarPhoto:
-    key: str
+    title: str
     pixels: Pixels
     uri: str
     box: tuple[int, int, int, int]
@@ -20,6 +20,7 @@ class CarPhoto:
 class CarState:
     source: str = "Red"
     view: str = "What it sees"
-    photo: CarPhoto | None = None
+    photos: dict[str, CarPhoto] = field(default_factory=dict)
+    """By source: the upload, and each sample that has been looked at, with their boxes."""
     settings: ChosenSettings = field(default_factory=lambda: ChosenSettings(pixels=3, size=3))
     runs: Runs = field(default_factory=Runs)

@@ -14,6 +14,7 @@ from onepix_core.models.registry import DEFAULT_MODEL, OFFERED, is_bundled
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
 from onepix_core.ui.work.car import CarState
+from onepix_core.ui.work.inspection import InspectState
 from onepix_core.ui.work.live_race import LiveRace
 from onepix_core.ui.work.picture import Picture, sample_picture
 from onepix_core.ui.work.runs import Run, Runs
@@ -41,8 +42,7 @@ class State:
     own_studies: dict[str, Any] = field(default_factory=dict)
     """By kind."""
     car: CarState = field(default_factory=CarState)
-    example_run: Run | None = None
-    """What Inspect shows to a visitor with no run."""
+    inspect: InspectState = field(default_factory=InspectState)
     # Links, and the look of every page
     followed: dict[str, list[str]] = field(default_factory=dict)
     """The query of the last link, which is followed only once."""
