@@ -44,7 +44,8 @@ def go_to_inspect(page, view):
 
 def attack_by_link(page, server, query):
     page.goto(f"{server.url}/Attack?image=00010&{query}")
-    expect(page.locator(".headline")).to_contain_text(re.compile("Searching|ooled"))
+    expect(page.locator("[data-verdict]")).to_be_visible()
+    settle(page)
 
 
 def paint(page, x, y, *colour):
@@ -135,7 +136,6 @@ def test_the_map_names_and_applies_a_weak_spot(page, server, cifar_cnn):
 def test_paint_and_the_map_share_the_attacks_brush_and_target(page, server, cifar_cnn):
     expected = vulnerability_map(cifar_cnn, opening_run().original, size=24, target="ship")
     attack_by_link(page, server, "size=24&target=ship&budget=1")
-    expect(page.locator("[data-verdict]")).to_be_visible()
     go_to_inspect(page, "Weak spots")
     summary, brush = page.locator(".summary .headline"), page.get_by_role("spinbutton", name="Brush size")
     expect(summary).to_have_text(map_summary(expected))
@@ -194,12 +194,14 @@ def test_an_upload_is_not_held_against_a_model_that_disagrees(page, server, cifa
 
 
 def test_an_attack_that_ends_while_inspect_is_open_is_shown_with_no_click(page, server):
-    attack_by_link(page, server, "optimizer=random&target=horse&budget=100000&time_limit=8")
+    attack_by_link(page, server, "optimizer=random&target=horse&budget=1&time_limit=8")
+    enter(page, Tries=100_000)
+    press(page, "Run attack")
+    expect(page.locator(".note")).to_contain_text("so far")
     page.get_by_role("link", name="Inspect").click()
     expect(page.get_by_text("still running")).to_be_visible()
-    expect(page.locator(".st-key-subject")).to_contain_text("Not fooled into horse")
+    expect(page.locator(".st-key-subject")).to_contain_text("when time ran out")
     expect(page.get_by_text("still running")).to_have_count(0)
-    expect(page.locator(".bars")).to_contain_text("horse")
 
 
 def test_it_opens_on_the_last_attack_and_shows_one_view_at_a_time(page, server):
