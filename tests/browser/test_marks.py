@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from onepix_core.attacks.examples import opening_run
 from onepix_core.images.encoding import png_uri
 from tests.browser.component import mounted, payload
-from tests.browser.harness import open_attack, press, run_to_verdict
+from tests.browser.harness import enter, open_attack, press, run_to_verdict
 
 GREY = 128
 
@@ -67,7 +67,7 @@ def test_before_and_after_are_bare_until_marks_are_asked_for(page):
     expect(page.locator(".curve")).to_be_visible()
 
 
-def test_saliency_maps_follow_the_switch_and_enlarge(page, server):
+def test_saliency_maps_follow_the_player_and_enlarge(page, server):
     open_attack(page, server)
     run_to_verdict(page)
     first, ring = page.get_by_role("button", name="Gradient: Before"), page.locator(".saliency i").first
@@ -85,3 +85,7 @@ def test_saliency_maps_follow_the_switch_and_enlarge(page, server):
     assert first.bounding_box()["width"] == small
     first.press("Enter")
     assert first.bounding_box()["width"] > 3 * small
+    page.keyboard.press("Escape")
+
+    enter(page, Pixels=3)
+    expect(first).to_have_css("opacity", "0.35")

@@ -33,7 +33,7 @@ class Playback {
   close() {
     cancelAnimationFrame(this.request);
     this.resizes.disconnect();
-    document.body.classList.remove("without-marks");
+    document.body.classList.remove("without-marks", "old-result");
   }
 
   async receive(data) {
@@ -106,7 +106,9 @@ class Playback {
     this.find(".banner").toggleAttribute("data-stale", Boolean(this.data.stale));
 
     this.find(".marks").checked = this.wishes.marks;
-    document.body.classList.toggle("without-marks", !this.wishes.marks); // the rings elsewhere on the page follow
+    // The saliency maps elsewhere on the page follow these.
+    document.body.classList.toggle("without-marks", !this.wishes.marks);
+    document.body.classList.toggle("old-result", Boolean(this.data.stale));
 
     const idle = this.data.status === "preview";
     for (const control of [...this.find(".transport").children, this.find(".compare")]) control.disabled = idle;
