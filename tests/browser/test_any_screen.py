@@ -107,6 +107,7 @@ def test_car_colour(window, server):
     expect(window.locator(".js-plotly-plot")).to_have_count(6)
     sweep(window, 1, BESIDE_CONTROLS)
     pick(window, "The attack")
+    expect(window.locator(".bar .name").first).to_be_visible()
     sweep(window, 3, BESIDE_CONTROLS)
     present(window)
     sweep(window, 3, BARE)
