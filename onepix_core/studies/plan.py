@@ -14,6 +14,7 @@ from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.stored import StoredOptimizer
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
 from onepix_core.search.checked_settings import CheckedSettings
+from onepix_core.search.threat import Threat
 from onepix_core.studies.version_1 import StoredThreat, defence_of
 
 if TYPE_CHECKING:
@@ -80,6 +81,10 @@ class Plan(CheckedSettings):
             raise OnepixError("Two of the models have the same name; give each its own.")
         infos = tuple(ModelInfo(name=model.name, resize=model.resize, defence=model.spec.defence) for model in models)
         return cls(models=infos, **settings)
+
+    @property
+    def largest_threat(self) -> Threat:
+        return max(self.threats, key=lambda threat: threat.area)
 
     def model(self, name: str) -> ModelInfo:
         return next(model for model in self.models if model.name == name)

@@ -19,6 +19,8 @@ from onepix_core.studies.study import Row, Study
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
+BASELINE = "random"
+"""It takes part in every race."""
 THREE_THREATS = (Threat(1, 1), Threat(3, 1), Threat(3, 3))
 """Those of the original study's comparison of architectures."""
 

@@ -1,3 +1,4 @@
+import csv
 import re
 
 from playwright.sync_api import expect
@@ -5,7 +6,7 @@ from playwright.sync_api import expect
 from onepix_core import attack, audit
 from onepix_core.attacks.examples import examples
 from onepix_core.studies.saved import saved_study
-from tests.browser.harness import ONEPIX, enter, open_attack, pick, press, run_to_verdict, serve, settle
+from tests.browser.harness import ONEPIX, download, enter, open_attack, pick, press, run_to_verdict, serve, settle
 from tests.test_own_models import save_onnx
 from tests.toys import write_images
 
@@ -23,18 +24,96 @@ def test_the_race_runs_live_above_the_saved_rates(page, server, cifar_cnn, openi
     expect(page.locator("[data-verdict=fooled]")).to_contain_text("fooled it first")
 
 
-def test_a_visitors_study_is_estimated_fills_in_and_can_be_stopped(page, server):
+def test_headlines_are_plain_and_their_tests_lie_below(page, server):
+    def share(study, **wanted):
+        wins = [row.success for row in saved_study(study).rows if wanted.items() <= dict(row).items()]
+        return f"{sum(wins) / len(wins):.0%}"
+
+    for name, figure in (
+        ("Race", f"blind guessing fools the model on {share('race', optimizer='random')} of pictures"),
+        ("Architectures", f"ResNet-18 is fooled on {share('architectures', model='resnet18', size=3)} of photos"),
+        ("Defences", "“Small CNN, hardened” is fooled on 2% of pictures and “Small CNN” on 41%"),
+    ):
+        page.goto(f"{server.url}/{name}")
+        expect(headline(page)).to_contain_text(figure)
+        expect(headline(page)).not_to_contain_text(re.compile("difference|p [<=]"))
+        expect(page.get_by_text("These are paired sign tests")).to_contain_text("by more than chance")
+        if name == "Race":
+            expect(page.locator(".js-plotly-plot .legend").first).to_contain_text("Sparse-RS")
+
+
+def headline(page):
+    return page.locator(".st-key-study h2")
+
+
+def start_study(page, server, images, tries):
     page.goto(f"{server.url}/Race")
     expect(page.locator(".lane")).to_have_count(4)
     pick(page, "Run your own")
-    enter(page, **{"Images": 200, "Tries each": 1000})
+    enter(page, **{"Images": images, "Tries each": tries})
     press(page, "Estimate the time")
     expect(page.get_by_text(re.compile(r"At most about \d+"))).to_be_visible()
     press(page, "Start the study")
-    expect(page.locator("td button").nth(2)).not_to_have_attribute("title", "Not run")
+
+
+def test_a_stopped_study_says_so_and_its_page_and_csv_count_the_same(page, server):
+    start_study(page, server, 200, 1000)
+    cells = page.locator("td button")
+    expect(cells.nth(2)).not_to_have_attribute("title", "Not finished")
+    expect(cells.first).to_have_css("background-image", "none")
+    expect(cells.last).to_have_css("background-image", re.compile("repeating"))
+    expect(page.get_by_text("not finished.")).to_be_visible()
     press(page, "Stop the study")
-    expect(page.get_by_text(re.compile(r"\d+ were finished"))).to_be_visible()
-    expect(page.locator(".figures tbody tr")).to_have_count(3)
+    expect(headline(page)).to_contain_text("Cut short. With 1 pixel")
+    rows = list(csv.DictReader(download(page, "Results as CSV").decode().splitlines()))
+    images = len({row["image"] for row in rows})
+    assert len(rows) == 3 * images
+    expect(page.get_by_text("It was stopped.")).to_contain_text(f"finished: {images} of")
+    wins = sum(row["success"] == "True" for row in rows if row["optimizer"] == "hotspot")
+    expect(page.locator(".figures tbody tr", has_text="Hotspot").last).to_contain_text(f"{wins} of {images}")
+
+
+def test_a_finished_study_names_its_settings_outlives_an_estimate_and_is_marked_old(page, server):
+    start_study(page, server, 3, 20)
+    expect(headline(page)).to_have_text(re.compile("^With 1 pixel"))
+    made_with = page.get_by_text("Hotspot, Differential evolution and Random search · 1 pixel · 3 images · 20 tries")
+    enter(page, Images=4)
+    press(page, "Estimate the time")
+    expect(page.get_by_role("button", name="Start the study")).to_be_visible()
+    expect(headline(page)).to_have_text(re.compile("^Earlier result. With 1 pixel"))
+    expect(made_with).to_be_visible()
+    expect(page.locator(".figures")).to_contain_text("of 3")
+    enter(page, Images=3)
+    expect(headline(page)).to_have_text(re.compile("^With 1 pixel"))
+
+
+def test_a_study_outlives_a_short_drop_and_says_when_a_long_one_cut_it_short(page):
+    sockets, online = [], [True]
+
+    def drop(milliseconds):
+        online[0], before = False, len(sockets)
+        for end in sockets[-1]:
+            end.close()
+        page.wait_for_timeout(milliseconds)
+        online[0] = True
+        while len(sockets) == before:
+            page.wait_for_timeout(100)
+
+    def attacks_done():
+        return int(page.get_by_text(re.compile(r"^\d+ of \d+ attacks")).inner_text().split()[0])
+
+    page.route_web_socket(
+        re.compile("stream"), lambda to: sockets.append((to, to.connect_to_server())) if online[0] else to.close()
+    )
+    with serve(env={"ONEPIX_GRACE_SECONDS": "4", "ONEPIX_MAX_STUDY_TRIES": "9000000"}) as server:
+        start_study(page, server, 240, 2000)
+        expect(page.locator("td button").nth(1)).not_to_have_attribute("title", "Not finished")
+        drop(100)
+        later = page.locator("td button").nth(attacks_done() // 3 + 4)
+        expect(later).not_to_have_attribute("title", "Not finished")
+        drop(5500)
+        expect(headline(page)).to_contain_text("Cut short.")
+        expect(page.get_by_text("the connection was lost for too long")).to_contain_text("only what was finished")
 
 
 def test_architectures_open_with_no_network_and_a_cell_opens_its_attack(page, server):

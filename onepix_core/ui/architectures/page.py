@@ -3,7 +3,8 @@
 import streamlit as st
 
 from onepix_core.reporting import study_charts as charts
-from onepix_core.reporting.comparisons import FOOLED_MORE, comparison_in_words, could_be_chance, lead_in_words
+from onepix_core.reporting.comparisons import FOOLED_MORE, comparison_in_words, lead_in_words
+from onepix_core.reporting.headlines import architectures_headline
 from onepix_core.reporting.names import model_title
 from onepix_core.studies import claims
 from onepix_core.studies.statistics import grouped, ranking, rates_by_class, success_rate
@@ -17,25 +18,14 @@ from onepix_core.ui.parts.tables import Cell, show_table
 
 def show_architectures_page() -> None:
     with st.container(key="study"):
-        headline = st.empty()
-        study = choose_study("architectures")
-        if study is None or not (rows := study.finished_rows()):
-            headline.header("Compare models on the same images", anchor=False)
+        study = choose_study("architectures", "Compare models on the same images", architectures_headline)
+        if study is None:
             return
-        threat = max(study.plan.threats, key=lambda threat: threat.area)
-        groups = grouped((row for row in rows if row.threat == threat), lambda row: row.model)
-        order, pairs = ranking(groups)
-        weakest, strongest = order[0], order[-1]
-        finding = (
-            f"With {threat}, {model_title(weakest)} is fooled on {success_rate(groups[weakest]).percent} of photos"
-        )
-        if pairs:
-            finding += f" and {model_title(strongest)} on {success_rate(groups[strongest]).percent}"
-            finding += could_be_chance(pairs, weakest, strongest)
-        headline.header(finding, anchor=False)
+        rows, threat = study.in_order(), study.plan.largest_threat
+        order, pairs = ranking(grouped((row for row in rows if row.threat == threat), lambda row: row.model))
         _show_images_fooled(study, rows)
         show_heat_map(study, "architectures")
-        st.caption(lead_in_words(weakest, pairs, FOOLED_MORE, model_title))
+        st.caption(lead_in_words(order[0], pairs, FOOLED_MORE, model_title))
         _show_charts(study, rows)
         if pairs:
             with st.expander(f"Every pair of models, compared on the same images with {threat}"):

@@ -40,7 +40,7 @@ def show_heat_map(study: Study, key: str, *, can_open: bool = True) -> None:
         for threat in plan.threats
     ]
     data = {
-        "key": f"{id(study)}",
+        "key": f"{hash((*study.images, plan.model_dump_json()))}",
         "images": [_column(image) for image in study.images],
         "lines": lines,
         "canOpen": can_open,

@@ -3,16 +3,17 @@
 import streamlit as st
 
 from onepix_core.reporting import study_charts as charts
-from onepix_core.reporting.comparisons import could_be_chance, lead_in_words, p_value
+from onepix_core.reporting.comparisons import lead_in_words, p_value
+from onepix_core.reporting.headlines import race_headline
 from onepix_core.reporting.names import optimizer_look, optimizer_title
-from onepix_core.search.threat import Threat
 from onepix_core.studies import claims
+from onepix_core.studies.saved import BASELINE
 from onepix_core.studies.statistics import Comparison, cost_of_half, grouped, ranking, success_rate
 from onepix_core.studies.study import Row
 from onepix_core.ui.parts.charts import show_charts
 from onepix_core.ui.parts.claims import show_claims
 from onepix_core.ui.parts.live_and_saved import show_live_above_study
-from onepix_core.ui.parts.own_study import BASELINE, choose_study
+from onepix_core.ui.parts.own_study import choose_study
 from onepix_core.ui.parts.tables import show_table
 from onepix_core.ui.race.live import show_live_race
 
@@ -25,11 +26,10 @@ def show_race_page() -> None:
 
 
 def _show_many_images() -> None:
-    headline = st.empty()
-    study = choose_study("race")
-    if study is None or not (rows := study.finished_rows()):
-        headline.header("The same over many images", anchor=False)
+    study = choose_study("race", "The same over many images", race_headline)
+    if study is None:
         return
+    rows = study.in_order()
     names, groups = list(study.plan.optimizers), grouped(rows, lambda row: row.optimizer)
     order, pairs = ranking(groups)
     few = len(names) <= len(SHOWN_AT_FIRST)
@@ -42,7 +42,6 @@ def _show_many_images() -> None:
         format_func=optimizer_title,
         wrap=True,
     )
-    headline.header(_headline(study.plan.threats[0], groups, order, pairs), anchor=False)
 
     series = [charts.Series(optimizer_title(name), groups[name], *optimizer_look(name)) for name in shown or names]
     by_tries, by_seconds = charts.success_chart(series, "queries"), charts.success_chart(series, "seconds")
@@ -66,17 +65,7 @@ def _show_many_images() -> None:
     )
 
 
-def _headline(threat: Threat, groups: dict[str, list[Row]], order: list[str], pairs: list[Comparison]) -> str:
-    rates = {name: success_rate(rows).percent for name, rows in groups.items()}
-    guessing = f"With {threat}, blind guessing fools the model on {rates[BASELINE]} of pictures"
-    best = next((name for name in order if name != BASELINE), None)
-    return (
-        f"{guessing} and the best search on {rates[best]}{could_be_chance(pairs, best, BASELINE)}" if best else guessing
-    )
-
-
 def _show_table(groups: dict[str, list[Row]], order: list[str], comparisons: list[Comparison]) -> None:
-    rates = {name: success_rate(rows) for name, rows in groups.items()}
     pairs = {(each.first, each.second): each for each in comparisons}
 
     def against(name: str, other: str) -> str:
@@ -91,15 +80,16 @@ def _show_table(groups: dict[str, list[Row]], order: list[str], comparisons: lis
         return f"{half:,}" if half else "not reached"
 
     rivals = dict.fromkeys([order[0], BASELINE])
+    headings = ["Optimizer", "Images fooled, and 95% interval", "Tries to fool half"]
     show_table(
+        headings + [f"Against {optimizer_title(rival)}" for rival in rivals],
         [
-            "Optimizer",
-            "Images fooled, and 95% interval",
-            "Tries to fool half",
-            *(f"Against {optimizer_title(r)}" for r in rivals),
-        ],
-        [
-            [optimizer_title(name), rates[name], tries(name), *(against(name, rival) for rival in rivals)]
+            [
+                optimizer_title(name),
+                success_rate(groups[name]),
+                tries(name),
+                *(against(name, rival) for rival in rivals),
+            ]
             for name in order
         ],
     )

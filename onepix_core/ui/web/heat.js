@@ -12,11 +12,13 @@ export default function ({ data: [data], parentElement, setTriggerValue }) {
     parentElement.querySelector(".ramp").style.background = data.scale;
   }
   parentElement.querySelector(".hint").hidden = !data.canOpen;
+  parentElement.querySelector(".gaps").hidden = data.lines.every(({ cells }) => cells.every(Boolean));
   const buttons = [...table.querySelectorAll("button")];
   data.lines.flatMap(({ cells }) => cells).forEach((cell, index) => {
-    const words = cell?.words ?? "Not run";
+    const words = cell?.words ?? "Not finished";
     Object.assign(buttons[index], { title: words, ariaLabel: words, onclick: () => cell && setTriggerValue("open", cell.row) });
     buttons[index].style.background = cell?.colour ?? "";
+    buttons[index].classList.toggle("unfinished", !cell);
     setText(buttons[index], cell?.fooled ? "✗" : "");
   });
   table.onkeydown = (event) => {
