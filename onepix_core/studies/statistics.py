@@ -9,7 +9,6 @@ from statistics import fmean, median
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from scipy.special import bdtr
 
 from onepix_core.search.threat import Threat
 from onepix_core.studies.rates import Rate
@@ -153,10 +152,12 @@ def compare(
     measure: Measure = "fooled",
     threat: Threat | None = None,
 ) -> Comparison:
+    from scipy.special import bdtr  # the binomial distribution; imported late, as the first paint compares nothing
+
     ours, theirs = (by_image(groups[name], MEASURES[measure]) for name in (first, second))
     a, b = np.array([(ours[image], theirs[image]) for image in ours if image in theirs]).reshape(-1, 2).T
     ahead, behind = int((a - b > TIED_WITHIN).sum()), int((b - a > TIED_WITHIN).sum())
-    p = min(1.0, 2 * float(bdtr(min(ahead, behind), ahead + behind, 0.5)))  # scipy.stats would slow every page's start
+    p = min(1.0, 2 * float(bdtr(min(ahead, behind), ahead + behind, 0.5)))
     means = (float(a.mean()), float(b.mean())) if len(a) else (0, 0)
     return Comparison(first, second, measure, threat, len(a), means, ahead, behind, p)
 
