@@ -41,4 +41,4 @@ class Rate:
 
 def _percent(share: float) -> str:
     """Near either end, a decimal keeps a few from reading as none, and nearly all as all."""
-    return f"{share:.0%}" if 0.01 <= share <= 0.99 or round(share, 9) in (0, 1) else f"{share:.2%}"
+    return f"{share:.0%}" if 0.01 <= share < 0.995 or round(share, 9) in (0, 1) else f"{share:.2%}"

@@ -76,7 +76,7 @@ def test_a_stopped_study_says_so_and_its_page_and_csv_count_the_same(page, serve
 def test_a_finished_study_names_its_settings_outlives_an_estimate_and_is_marked_old(page, server):
     start_study(page, server, 3, 20)
     expect(headline(page)).to_have_text(re.compile("^With 1 pixel"))
-    made_with = page.get_by_text("Hotspot, Differential evolution and Random search · 1 pixel · 3 images · 20 tries")
+    made_with = page.get_by_text("Hotspot, Differential evolution and Random guessing · 1 pixel · 3 images · 20 tries")
     enter(page, Images=4)
     press(page, "Estimate the time")
     expect(page.get_by_role("button", name="Start the study")).to_be_visible()
