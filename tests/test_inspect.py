@@ -75,9 +75,9 @@ def test_a_map_of_squares_flips_where_they_cover_the_planted_pixel_and_paint_agr
     found = vulnerability_map(model, grey(), size=3)
     assert np.argwhere(found.flips).tolist() == [[y, x] for y in (1, 2, 3) for x in (6, 7, 8)]
     assert map_summary(found).startswith("9 of 100 squares of 3×3 can flip cat")
-    cyan = (pictures.weak_spots(found) == (0x5E, 0xF2, 0xFF)).all(axis=2)
+    cyan = (pictures.weak_spots(vulnerability_map(model, grey(), size=5)) == (0x5E, 0xF2, 0xFF)).all(axis=2)
     for y, x in np.ndindex(12, 12):
-        painting = blank_painting(model, size=3)
+        painting = blank_painting(model, size=5)
         painting.set(model, x, y, (255, 255, 0))
         assert cyan[y, x] == (painting.now.answer.classes == 2)
 

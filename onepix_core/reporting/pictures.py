@@ -66,13 +66,13 @@ def ripple_frames(ripple: Ripple) -> list[Pixels]:
     return [heat_colours(root, float(root.max())) for root in roots]
 
 
-def _at_every_pixel(found: VulnerabilityMap, values: Floats) -> Floats:
+def _at_every_pixel(found: VulnerabilityMap, values: Floats | Ints) -> Floats:
     """(h, w). Near the right and bottom, a square would stick out, and the last one that fits stands for it."""
-    return np.pad(values, (0, found.threat.size - 1), mode="edge")
+    return np.pad(values.astype(float), (0, found.threat.size - 1), mode="edge")
 
 
 def _flip_dots(found: VulnerabilityMap, reach: int) -> Ints:
     """(h, w): the class that the nearest flip within `reach` gives, and -1 where there is none."""
-    classes = np.pad(np.where(found.flips, found.classes, -1), (0, found.threat.size - 1), constant_values=-1)
+    classes = _at_every_pixel(found, np.where(found.flips, found.classes, -1))
     distances, nearest = distance_transform_edt(classes < 0, return_indices=True)
-    return np.where(distances <= reach, classes[tuple(nearest)], -1)
+    return np.where(distances <= reach, classes[tuple(nearest)], -1).astype(np.int64)
