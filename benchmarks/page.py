@@ -104,7 +104,7 @@ def bundled_model(browser):
 
 
 def resnet18(browser):
-    with serve() as server:
+    with serve(env={"ONEPIX_GRACE_SECONDS": "1"}) as server:
         process = psutil.Process(server.process.pid)
         page = start_long_search(browser, server)
         rate, blank = page.locator(".picture").evaluate(PLAYBACK, 15)
@@ -117,7 +117,7 @@ def resnet18(browser):
         show("First frame, ResNet-18", first_frames(page), "s")
         page.close()
         start_long_search(browser, server).close()
-        print(f"Closing the tab to an idle server: {seconds_until_idle(process):.2f} s")
+        print(f"Closing the tab to an idle server, with 1 s of grace: {seconds_until_idle(process):.2f} s")
 
 
 def phone_photos():
