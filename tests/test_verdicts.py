@@ -13,10 +13,11 @@ from onepix_core import OnepixError, Result, attack, audit, defend, load_image
 from onepix_core.images.gallery import cifar_sample
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.hotspot import Hotspot
+from onepix_core.reporting.lab.duel import Duel
+from onepix_core.reporting.race import race_verdict
 from onepix_core.reporting.verdict import caveat, verdict
 from onepix_core.studies.race import Lane, Race
 from onepix_core.ui.inspect.paint import answer_view
-from onepix_core.ui.race.live import _verdict
 from onepix_core.ui.work.runs import Run
 from tests.test_attack import every_optimizer
 from tests.test_audit import DOG, EASY, SAFE, by_brightness
@@ -106,8 +107,19 @@ def test_found_at_is_the_first_try_that_a_spy_saw_succeed(optimizer):
 def test_the_race_is_won_by_the_first_try_and_not_the_first_batch(cifar_cnn):
     race = Race({name: Lane(name) for name in ("hotspot", "de", "pso", "ga")})
     race.run(cifar_cnn, load_image(cifar_sample()["00003"].path), Event(), pixels=3, size=2, seed=22)
-    text = _verdict({name: lane.result for name, lane in race.lanes.items()})["text"]
+    text, _ = race_verdict({name: lane.result for name, lane in race.lanes.items()})
     assert ("Hotspot" in text, "after 4 tries" in text) == (False, True)
+    assert text.startswith("Differential evolution, Particle swarm and Genetic algorithm fooled it first")
+
+
+def test_searches_stopped_before_their_first_try_are_not_said_to_hold():
+    model, stop = toy(constant), Event()
+    stop.set()
+    race = Race({name: Lane(name) for name in ("hotspot", "de")})
+    race.run(model, grey(), stop)
+    results = {name: lane.result for name, lane in race.lanes.items()}
+    assert race_verdict(results)[0].startswith("Stopped after")
+    assert Duel.of(*results.values(), model).verdict[0].endswith("with neither model fooled so far.")
 
 
 @every_optimizer

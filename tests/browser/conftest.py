@@ -19,6 +19,7 @@ def server(browser, tmp_path_factory):
     """An app that has no network: its model hub is a closed port, and its cache is empty."""
     folder = tmp_path_factory.mktemp("working-directory")
     env = {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}", "HF_HOME": str(tmp_path_factory.mktemp("hub"))}
+    env["ONEPIX_GRACE_SECONDS"] = "4"
     with serve(cwd=folder, env=env) as server:
         yield server
     assert not list(folder.iterdir())

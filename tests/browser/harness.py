@@ -24,6 +24,7 @@ FLAGS = [
 ]
 SCREEN = {"width": 1366, "height": 768}
 ONEPIX = (sys.executable, "-m", "onepix_core.cli", "app", "--no-browser", "--port")
+ENDLESS = "Attack?model=cifar-cnn-hardened&image=00010&optimizer=sparse-rs&budget=100000"
 expect.set_options(timeout=30_000)
 
 

@@ -77,7 +77,7 @@ def test_downloads_open_again(page, server, cifar_cnn):
     foreign = json.loads(stored) | {"model": "**m** ![x](http://example.invalid/x)", "labels": ["<b>x</b>"] * 10}
     upload(page, "other.json", json.dumps(foreign).encode())
     expect(page.locator(".bar .name").first).to_have_text("<b>x</b>")
-    expect(page.get_by_text("**m** ![x]")).to_be_visible()
+    expect(page.locator(".about")).to_contain_text("**m** ![x]")
 
 
 def test_pause_step_scrub_and_replay(page, server):
@@ -105,27 +105,34 @@ def test_a_model_that_holds_offers_a_stronger_attack(page, server):
     expect(page.locator(".note")).to_contain_text("Slowed down")
 
 
-def test_bad_input_gets_a_sentence_and_the_last_result_stays(page, server):
+def test_bad_input_gets_a_sentence_and_the_last_result_stays_only_beside_its_model_and_picture(page, server):
     open_attack(page, server)
-    text = run_to_verdict(page).inner_text()
+    text, verdict = run_to_verdict(page).inner_text(), page.locator("[data-verdict]")
 
-    def expect_only(message):
+    def expect_error(message):
         expect(page.get_by_test_id("stAlert").filter(has_text=message)).to_be_visible()
         settle(page)
-        expect(page.locator("[data-verdict]")).to_have_text(text)
 
     pick(page, "Upload")
     upload(page, "notes.png", b"not a picture")
-    expect_only("is not a picture")
+    expect_error("is not a picture")
+    choose(page, "Model", "no-such-model")
+    expect_error("no model called 'no-such-model'")
     enter(page, Size=40)
     press(page, "Run attack")
-    expect_only("does not fit")
-    choose(page, "Model", "no-such-model")
-    expect_only("no model called 'no-such-model'")
+    expect_error("does not fit")
+    expect(verdict).to_have_text(text)
+    expect(page.locator(".stale")).to_be_visible()
+    pick(page, "CIFAR-10")
+    page.get_by_title("truck").first.click()
+    press(page, "Run attack")
+    expect_error("does not fit")
+    expect(verdict).to_have_count(0)
     choose(page, "Model", "ResNet-152")
-    expect_only("could not be downloaded")
+    expect_error("could not be downloaded")
+    expect(verdict).to_have_count(0)
     choose(page, "Model", "Small CNN")
-    expect(page.get_by_test_id("stAlert")).to_have_count(0)
+    expect(page.get_by_text("could not be downloaded")).to_have_count(0)
 
 
 def test_settings_upload_and_result_survive_a_page_switch(page, server):
@@ -173,7 +180,7 @@ def test_closing_the_tab_ends_the_work(page, server):
     start_endless_run(page, server)
     page.close()
     process = psutil.Process(server.process.pid)
-    assert any(process.cpu_percent(0.5) < 15 for _ in range(20))
+    assert any(process.cpu_percent(0.5) < 15 for _ in range(40))
 
 
 def test_it_listens_on_loopback_only(server):

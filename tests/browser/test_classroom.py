@@ -14,6 +14,7 @@ from onepix_core.reporting.verdict import verdict
 from onepix_core.search.threat import ONE_PIXEL
 from onepix_core.studies.saved import saved_lab
 from tests.browser.harness import (
+    ENDLESS,
     ONEPIX,
     SCREEN,
     choose,
@@ -39,6 +40,27 @@ def class_server(browser):
 def shared_link(page):
     press(page, "Share a link")
     return page.get_by_test_id("stCode")
+
+
+def connection_dropper(page):
+    """A function that takes the page offline for some milliseconds, and waits until it is back."""
+    sockets, online = [], [True]
+
+    def connect(route):
+        sockets.append((route, route.connect_to_server())) if online[0] else route.close()
+
+    def drop(milliseconds):
+        online[0], before = False, len(sockets)
+        for end in sockets[-1]:
+            end.close()
+        page.wait_for_timeout(milliseconds)
+        online[0] = True
+        while len(sockets) == before:
+            page.wait_for_timeout(100)
+        page.wait_for_timeout(500)
+
+    page.route_web_socket(re.compile("stream"), connect)
+    return drop
 
 
 def test_the_story_fits_one_screen_and_says_how_often_attacks_fail(page, server):
@@ -97,31 +119,31 @@ def test_an_upload_stays_out_of_links_and_away_from_other_visitors(page, browser
 
 
 def test_a_dropped_connection_keeps_the_result_and_a_visitor_who_left_is_forgotten(page, class_server):
-    sockets, online = [], [True]
-
-    def connect(route):
-        sockets.append((route, route.connect_to_server())) if online[0] else route.close()
-
-    def drop(milliseconds):
-        online[0], before = False, len(sockets)
-        for end in sockets[-1]:
-            end.close()
-        page.wait_for_timeout(milliseconds)
-        online[0] = True
-        while len(sockets) == before:
-            page.wait_for_timeout(100)
-        settle(page)
-
-    page.route_web_socket(re.compile("stream"), connect)
+    drop = connection_dropper(page)
     open_attack(page, class_server)
     enter(page, Pixels=2)
     text = run_to_verdict(page).inner_text()
     drop(100)
+    settle(page)
     page.get_by_role("link", name="Inspect").click()
     expect(page.get_by_text("Your last attack.")).to_contain_text(text)
     drop(12_000)
+    settle(page)
     pick(page, "Ripple")
     expect(page.get_by_text("An example, picked to succeed.")).to_be_visible()
+
+
+def test_work_outlives_a_short_drop_and_says_when_a_long_one_cut_it_short(page, server):
+    drop = connection_dropper(page)
+    page.emulate_media(reduced_motion="reduce")
+    page.goto(f"{server.url}/{ENDLESS}&seed=9")
+    note = page.locator(".note")
+    expect(note).to_contain_text("so far")
+    drop(100)
+    expect(note).not_to_have_text(note.inner_text())
+    expect(note).to_contain_text("so far")
+    drop(5500)
+    expect(note).to_contain_text("cut short, because the connection was lost")
 
 
 def test_the_replay_file_plays_offline_and_keeps_labels_as_text(page, server):

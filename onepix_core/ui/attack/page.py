@@ -10,7 +10,7 @@ from onepix_core.errors import OnepixError
 from onepix_core.optimizers.table import make_optimizer
 from onepix_core.reporting.about import rare_settings
 from onepix_core.reporting.verdict import ATTACKER_NOTE
-from onepix_core.ui.attack.run_files import offer_files
+from onepix_core.ui.attack.run_files import offer_files, recognise_opened_picture
 from onepix_core.ui.attack.saliency import show_saliency
 from onepix_core.ui.attack.sharing import finish_link
 from onepix_core.ui.parts.attack_settings import pick_main_settings, pick_more_settings
@@ -41,6 +41,7 @@ def show_attack_page() -> None:
         choice = load_choice(state)
         finish_link(state, choice.model if choice else None)
     if choice:
+        recognise_opened_picture(state, choice.model.resize)
         with extras:
             _show_extras(state, choice.model.labels)
         notes.caption(f"{_known_classes(choice.model)} {ATTACKER_NOTE}")

@@ -1,7 +1,6 @@
 """Take a run away, and bring one back."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -12,11 +11,11 @@ from onepix_core.errors import OnepixError
 from onepix_core.images.encoding import png_bytes
 from onepix_core.images.gallery import cifar_sample, photographs
 from onepix_core.images.reading import load_image
+from onepix_core.images.resizing import Resize
 from onepix_core.ui.attack.replay_file import replay_html
 from onepix_core.ui.attack.sharing import show_link
-from onepix_core.ui.parts.model_picker import wait_for_model
 from onepix_core.ui.work import model_store
-from onepix_core.ui.work.picture import Picture, sample_picture
+from onepix_core.ui.work.picture import sample_picture
 from onepix_core.ui.work.runs import Run
 from onepix_core.ui.work.state import State
 
@@ -61,21 +60,29 @@ def _open_run(state: State) -> None:
         state.problems.append(str(error))
         return
     here = model_store.may_load(result.model)
-    run = Run.of(result, _find_picture(result) if here else None, opened=True)
+    run = Run.of(result, opened=True)
     state.runs.open(run)
     state.model = result.model if here else state.model
     state.use_picture(run.setup.picture)
     state.settings.take(result.settings, result.goal.target if here else None)
 
 
-def _find_picture(result: Result) -> Picture | None:
-    """The bundled picture that the run attacked, if any."""
-    with suppress(OnepixError):  # the page itself says why the model cannot be had
-        fit = wait_for_model(result.model).resize
-        for key, sample in (cifar_sample() | photographs()).items():
-            same_truth = sample.label not in result.labels or sample.label == result.labels[result.goal.true_class]
-            if same_truth and np.array_equal(fit(load_image(sample.path)), result.original):
-                return sample_picture(key)
+def recognise_opened_picture(state: State, fit: Resize) -> None:
+    """A file does not name its picture. Once its model has loaded, a bundled one is known by its pixels."""
+    run = state.runs.last
+    if not (run and run.opened and run.setup.has_subject_of(state.setup)) or state.picture.sample:
+        return
+    if key := run.view("sample", lambda: _find_sample(run.result, fit)):
+        state.use_picture(sample_picture(key))
+        state.runs.last = Run.of(run.result, state.picture, opened=True)
+        st.rerun()
+
+
+def _find_sample(result: Result, fit: Resize) -> str | None:
+    for key, sample in (cifar_sample() | photographs()).items():
+        same_truth = sample.label not in result.labels or sample.label == result.labels[result.goal.true_class]
+        if same_truth and np.array_equal(fit(load_image(sample.path)), result.original):
+            return key
     return None
 
 

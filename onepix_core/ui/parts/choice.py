@@ -74,7 +74,7 @@ def _offer_photo_model(state: State) -> None:
 
     record = MODELS[PHOTO_MODEL]
     with control("model", "offer", horizontal=True, vertical_alignment="center"):
-        st.markdown("This model shrinks a photo to 32×32 pixels, and knows only ten classes.", width="content")
+        st.info("This model shrinks a photo to 32×32 pixels, and knows only ten classes.")
         help = f"It knows 1,000 classes, and is a download of {record.download_mb} MB on first use."
         st.button(f"Use {record.title}, a photo model", on_click=switch, help=help)
 

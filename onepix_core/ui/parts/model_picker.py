@@ -16,6 +16,9 @@ from onepix_core.ui.work.visitor import is_host
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
+HIDE_LEFTOVERS = '<i hidden></i><style>[data-stale="true"] { display: none; }</style>'
+"""Until a run of the script ends, Streamlit leaves the one before on the page, with another model's result."""
+
 
 def pick_model(state: State) -> None:
     def title(name: str) -> str:
@@ -51,14 +54,16 @@ def pick_model(state: State) -> None:
 def wait_for_model(name: str) -> "Classifier":
     """Any click ends the wait, while the download goes on."""
     load = model_store.request(name)
-    bar = st.empty()
+    bar, style = st.empty(), st.empty()
     while not wait([load.future], 0.15).done:
+        style.html(HIDE_LEFTOVERS)
         done, total = load.downloaded or (0, 0)
         if done < total:
             bar.progress(done / total, f"Downloading the model: {done / 1e6:.0f} of {total / 1e6:.0f} MB")
         else:
             bar.progress(1.0 if total else 0.0, "Loading the model…")
     bar.empty()
+    style.empty()
     return load.future.result()
 
 

@@ -98,8 +98,8 @@ class Run:
     def _result_so_far(self, model: "Classifier") -> Result:
         scene, settings = self.scene, self.setup.settings
         frames = self.search.frames or (still_frame(scene.goal, scene.clean),)
-        best = next((frame for frame in reversed(frames) if frame.best > 0), frames[-1])
-        edits = visible_edits(best.edits)
+        successes = [frame for frame in frames[1:] if frame.best > 0]
+        edits = visible_edits((successes or frames)[-1].edits)
         after = model.answer(settings.threat.image(scene.original, edits))
         return Result(
             model=model.name,
@@ -113,7 +113,7 @@ class Run:
             after=after.logits,
             alarms=(float(scene.clean.alarm), float(after.alarm)),
             queries=frames[-1].queries,
-            found_at=next((frame.queries for frame in frames[1:] if frame.best > 0), None),
+            found_at=successes[0].queries if successes and scene.goal.margins(after) > 0 else None,
             seconds=frames[-1].seconds,
             stop_reason="stopped",
             frames=frames,

@@ -58,9 +58,9 @@ class ChosenSettings:
 
     def take(self, settings: Settings, target: int | None = None) -> None:
         """Show these, as far as the controls can."""
+        values = dict(settings, pixels=settings.threat.pixels)
         for name, (low, high) in ranges().items():
-            value = getattr(settings, name)
-            setattr(self, name, value and min(max(value, low), high))
+            setattr(self, name, values[name] and min(max(values[name], low), high))
         self.fewest, self.target = settings.fewest, target
         if type(settings.optimizer) in OPTIMIZERS.values():
             self.tune(settings.optimizer)
