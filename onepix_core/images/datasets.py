@@ -40,7 +40,7 @@ class DataSet:
         """CelebA's, if this is CelebA."""
         self._files: dict[str, list[Subject]] | None = None
         self._labels: tuple[str, ...] = ()
-        self._loaded: dict[tuple[str, Resize], LabelledImages] = {}
+        self._loaded: dict[tuple[str, Resize, int | None], LabelledImages] = {}
         if celeba.is_celeba(folder):
             self.attribute = attribute or celeba.DEFAULT_ATTRIBUTE
             self._files, self._labels = celeba.faces(folder, self.attribute)
@@ -54,14 +54,24 @@ class DataSet:
             if len({file.label for file in self._files["train"]}) < 2 or not self._files["test"]:
                 raise OnepixError(f"'{data}' needs training images of at least two classes, and two of each.")
 
-    def split(self, split: str, resize: Resize, on_progress: Progress | None = None) -> LabelledImages:
-        """Read the "train" or "test" images, in the order of their numbers, or else with the classes mixed."""
-        if (split, resize) not in self._loaded:
+    def split(
+        self, split: str, resize: Resize, on_progress: Progress | None = None, most: int | None = None
+    ) -> LabelledImages:
+        """Read the "train" or "test" images, in the order of their numbers, or else with the classes mixed.
+
+        With `most`, read only an even sample of up to that many.
+        """
+
+        def sample(count: int) -> slice:
+            return slice(None, None, 1 + count // (most + 1) if most else 1)
+
+        if (split, resize, most) not in self._loaded:
             if self._files is None:
                 whole = _download_cifar10(split)
-                pictures, classes, labels = iter(whole.images), whole.classes, whole.labels
+                kept = sample(len(whole.classes))
+                pictures, classes, labels = iter(whole.images[kept]), whole.classes[kept], whole.labels
             else:
-                files, labels = self._files[split], self._labels
+                files, labels = self._files[split][sample(len(self._files[split]))], self._labels
                 pictures = (load_image(file.path) for file in files)
                 classes = np.array([labels.index(str(file.label)) for file in files])
             with tempfile.TemporaryFile(dir=cache_folder()) as spill:  # all of CelebA at 224 px is 24 GB
@@ -70,8 +80,8 @@ class DataSet:
                 images[index] = resize(picture)
                 if on_progress:
                     on_progress(index + 1, len(images))
-            self._loaded[split, resize] = LabelledImages(images, classes, labels)
-        return self._loaded[split, resize]
+            self._loaded[split, resize, most] = LabelledImages(images, classes, labels)
+        return self._loaded[split, resize, most]
 
 
 def class_folders(folder: Path) -> tuple[dict[str, list[Subject]], tuple[str, ...]]:

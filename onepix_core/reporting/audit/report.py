@@ -70,7 +70,7 @@ def _example(study: Study, row: Row, original: Pixels) -> dict[str, Any]:
         "row": row,
         "before": png_uri(original),
         "after": png_uri(row.threat.image(original, row.edits)),
-        "rings": rings(row.threat.centres(row.edits), original.shape),
+        "rings": rings(row.threat.centres(row.edits), original.shape, row.threat.size),
         "said": f"{clean.label} {percent(clean.confidence)}",
         "says": f"{row.answer} {percent(row.confidence)}",
     }

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 
 from onepix_core.arrays import TitledProgress
-from onepix_core.defences.defend import defend, even_sample
+from onepix_core.defences.defend import MOST_CLEAN, defend
 from onepix_core.defences.defended import Censored
 from onepix_core.errors import OnepixError
 from onepix_core.images.datasets import DataSet
@@ -86,8 +86,7 @@ def run_defences(
     for model in models:
         if (model.labels, model.input_size) != (test.labels, plain.input_size):
             raise OnepixError(f"{model.name} must have the classes of '{data.name}', and the first model's input size.")
-    clean = data.split("train", plain.resize, partial(on_progress, "Reading the images")).images
-    clean = clean[even_sample(len(clean))]
+    clean = data.split("train", plain.resize, partial(on_progress, "Reading the images"), MOST_CLEAN).images
     defended = [defend(plain, name, clean=clean) for name in defences]
     reach = next(
         (min(max(model.censor.threshold, 1), 255) for model in defended if isinstance(model, Censored)), MILD_REACH

@@ -91,7 +91,7 @@ def _show_attack(study: Study, row: Row) -> None:
         png_uri(attacked),
         "After",
         f"{row.answer} {percent(row.confidence)}",
-        rings(row.threat.centres(row.edits), original.shape),
+        rings(row.threat.centres(row.edits), original.shape, row.threat.size),
     )
     st.html(f'<div class="saliency large">{before}{after}</div>')
     st.caption(f"{as_text(sample.credit)}. {ATTACKER_NOTE}")
