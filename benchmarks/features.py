@@ -82,7 +82,8 @@ def cases(cifar, cars, scratch):
     yield "map", ["map", tiny[0]], lambda _: vulnerability_map(small, load_image(tiny[0]))
     for count in (5, 200):
         folder = linked(tiny[:count], scratch / str(count))
-        yield f"audit {count}", ["audit", folder, "--out=out"], lambda out, f=folder: audit(small, f, out=out)
+        command = ["audit", folder, "--out=out", "--pixels=1"]
+        yield f"audit {count}", command, lambda out, f=folder: audit(small, f, out=out, pixels=1)
     for some in (crops[:1], crops):
         arguments = ["colour", "predict", *some]
         yield f"colour predict {len(some)}", arguments, lambda _, s=some: colours.read(list(map(load_image, s)))

@@ -25,7 +25,7 @@ EASY, SAFE, DOG = (np.full_like(grey(), level) for level in (10, 100, 200))
 
 
 def run(folder, out, model=None, **options):
-    return audit(model or toy(by_brightness), folder, out=out, **{"workers": 1, "budget": 60} | options)
+    return audit(model or toy(by_brightness), folder, out=out, **{"workers": 1, "pixels": 1, "budget": 60} | options)
 
 
 def snapshot(folder):

@@ -74,7 +74,7 @@ def test_the_apps_device_reaches_searches_maps_and_studies(device, expected, gpu
     for work in (
         lambda: attack(model, grey(), budget=20),
         lambda: VulnerabilitySearch(model, grey()),
-        lambda: audit(model, folder, out=tmp_path / "out", budget=20),
+        lambda: audit(model, folder, out=tmp_path / "out", pixels=1, budget=20),
     ):
         gpus.clear()
         work()

@@ -133,7 +133,7 @@ def test_a_factory_and_its_onnx_twin_get_the_same_audit(onepix, tmp_path):
     Path("f.py").write_text(FACTORY)
     write_images(tmp_path / "data", {"a/1.png": IMAGES[0] // np.array([2, 4, 4], np.uint8)})
     stated = "--labels a,b,c --input-size 32x32 --mean 0,0,0 --std 1,1,1"
-    code, out = onepix(f"audit data --model f.py:make --model m.onnx {stated} --out out --json")
+    code, out = onepix(f"audit data --model f.py:make --model m.onnx {stated} --out out --pixels 1 --json")
     assert (code, [json.loads(line)["rate"] for line in out.splitlines()]) == (0, [1, 1])
     first, second = read_table(tmp_path / "out/attacks.csv")
     assert (first["model"], second["model"], first["edits"]) == ("f.py:make", "m.onnx", second["edits"])

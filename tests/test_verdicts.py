@@ -168,7 +168,7 @@ class Louder(Hotspot):
 @pytest.mark.parametrize("kind", [Climb, Louder])
 def test_a_users_own_optimizer_is_audited_resumed_and_stored(kind, tmp_path):
     folder = write_images(tmp_path / "in", {"a.png": EASY, "b.png": SAFE})
-    options = {"out": tmp_path / "out", "budget": 60, "workers": 1}
+    options = {"out": tmp_path / "out", "pixels": 1, "budget": 60, "workers": 1}
     for _ in range(2):
         assert audit(toy(by_brightness), folder, optimizer=kind(), **options).rate == 0.5
     with pytest.raises(OnepixError, match="other settings"):
@@ -201,4 +201,4 @@ def test_the_gate_does_not_pass_a_model_that_is_right_by_chance(options, code, o
     pictures = {f"{label}/{n}.png": image for label, image in (("cat", SAFE), ("dog", DOG)) for n in range(6)}
     write_images(tmp_path / "pets", pictures | {"dog/odd.png": SAFE})
     (tmp_path / "m.py").write_text(FACTORY)
-    assert onepix(f"audit {options} --out out --budget 5 --workers 1")[0] == code
+    assert onepix(f"audit {options} --out out --pixels 1 --budget 5 --workers 1")[0] == code

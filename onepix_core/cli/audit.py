@@ -8,14 +8,17 @@ import typer
 from onepix_core.cli import inputs, own_model
 from onepix_core.cli.option_groups import with_groups
 from onepix_core.cli.output import JsonOption, emit, progress_bar
+from onepix_core.errors import OnepixError
 from onepix_core.models.registry import DEFAULT_MODEL
 
 if TYPE_CHECKING:
+    from onepix_core.studies.fewest import PixelsSetting
     from onepix_core.studies.study import Study
 
 GATE_FAILED = 3
 """The exit code, since 1 is an error and 2 a mistyped command."""
 LISTED = 10
+PIXELS_HELP = "The most edits allowed, or auto for the fewest. By default auto, or 1 with --fail-above. Repeatable."
 
 
 @with_groups
@@ -25,10 +28,10 @@ def audit(
     out: Annotated[Path, typer.Option(help="The folder for the report, the tables and the attacked images.")],
     model: Annotated[list[str], typer.Option(help=f"{own_model.MODEL_HELP} Repeatable.")] = [DEFAULT_MODEL],
     csv: Annotated[Path | None, typer.Option(help="A table of labels; by default FOLDER/labels.csv, if any.")] = None,
-    optimizer: Annotated[list[str], typer.Option(help="As for attack. Repeatable.")] = ["hotspot"],
-    pixels: Annotated[list[int], typer.Option(help="The most edits allowed. Repeatable.")] = [1],
+    optimizer: Annotated[list[str] | None, typer.Option(help="As for attack. Repeatable.")] = None,
+    pixels: Annotated[list[str] | None, typer.Option(metavar="N|auto", help=PIXELS_HELP)] = None,
     size: inputs.SizeOption = 1,
-    budget: inputs.BudgetOption = 500,
+    budget: Annotated[int | None, typer.Option(help="The most tries: 500, or with auto as the model needs.")] = None,
     seed: Annotated[list[int], typer.Option(help="Repeatable.")] = [0],
     target: inputs.TargetOption = None,
     defence: inputs.DefenceOptions,
@@ -49,6 +52,7 @@ def audit(
         "fail_above": None if fail_above is None else inputs.share("--fail-above", fail_above),
         "min_accuracy": None if min_accuracy is None else inputs.share("--min-accuracy", min_accuracy),
     }
+    settings = [_pixels(each) for each in pixels or ["auto" if fail_above is None else "1"]]
     models = [inputs.open_model(name, **own.stated) for name in model]
     from onepix_core.reporting.audit.gate import failures
     from onepix_core.reporting.audit.running import audit as run
@@ -59,8 +63,8 @@ def audit(
             folder,
             out=out,
             csv=csv,
-            optimizer=optimizer,
-            pixels=pixels,
+            optimizer=optimizer or None,
+            pixels=settings,
             size=size,
             budget=budget,
             seed=seed,
@@ -75,10 +79,19 @@ def audit(
     for finding in done.findings:
         record = finding.record() | {"left_out": len(done.study.header.skipped), "report": str(done.report)}
         emit(as_json, record, f"{finding.sentence} {finding.effort}")
+    if fail_above is not None and not pixels:
+        typer.echo(f"Without --pixels, --fail-above judges {done.findings[0].threat}.", err=as_json)
     typer.echo(f"Report: {done.report}", err=as_json)
     if reasons := [f"Failed: {reason}" for reason in failures(done.study, done.findings, **limits)]:
         typer.echo("\n".join(reasons), err=True)
         raise typer.Exit(GATE_FAILED)
+
+
+def _pixels(text: str) -> "PixelsSetting":
+    try:
+        return "auto" if text.strip().lower() == "auto" else int(text)
+    except ValueError:
+        raise OnepixError(f"--pixels takes a whole number or auto, not {text!r}.") from None
 
 
 def _before_the_attacks(study: "Study") -> str:

@@ -19,7 +19,6 @@ ModelOption = Annotated[
     str, typer.Option(help="A name from `onepix models`, timm:NAME, a model folder, or FILE.py:FUNCTION.")
 ]
 SizeOption = Annotated[int, typer.Option(help="The side of each edit, in pixels.")]
-BudgetOption = Annotated[int, typer.Option(help="The most candidates to try.")]
 LabelOption = Annotated[str | None, typer.Option(help="The true class; by default the model's answer.")]
 TargetOption = Annotated[str | None, typer.Option(help="The wrong class to reach; by default any.")]
 DeviceOption = Annotated[str, typer.Option(help="cpu, cuda, mps, or auto for cuda if present and else cpu.")]

@@ -33,11 +33,13 @@ def attacks_csv(study: Study) -> str:
         edits = "; ".join(" ".join(map(str, edit)) for edit in row.edits)
         checks = [*row.checks.model_dump().values(), attacked_file(row.cell)] if row.checks else []
         adapted = "; ".join(f"{name}={value}" for name, value in row.adapted.items())
-        return [*row.cell, *outcome, clean.lead, row.margin, edits, *checks, row.found_at, adapted]
+        search = [row.found_at, adapted, study.plan.budget_of(row.cell), row.needed]
+        return [*row.cell, *outcome, clean.lead, row.margin, edits, *checks, *search]
 
     outcome = ["success", "queries", "label", "clean_confidence", "answer", "confidence", "clean_margin", "log_fitness"]
     checks = [*Checks.model_fields, "attacked_image"] if study.plan.reality_checks else []
-    return _csv([*Cell._fields, *outcome, "edits", *checks, "found_at", "adapted"], map(cells, study.in_order()))
+    search = ["found_at", "adapted", "budget", "pixels_needed"]
+    return _csv([*Cell._fields, *outcome, "edits", *checks, *search], map(cells, study.in_order()))
 
 
 def images_csv(study: Study) -> str:

@@ -28,6 +28,11 @@ MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star")
 PATTERNS = ("", "/", ".", "x", "\\", "-", "+")
 THREAT_COLOURS = ("#b9a3e3", "#8f6fd0", "#5e3aa8")
 CURVE_POINTS = 300
+COSTS = {
+    "queries": ("Tries an image", "tries"),
+    "seconds": ("Seconds an image", "seconds"),
+    "pixels": ("Edits allowed", "edits"),
+}
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,11 @@ class Series:
 
 
 def success_chart(series: Sequence[Series], cost: Cost) -> go.Figure:
-    unit = "Tries an image" if cost == "queries" else "Seconds an image"
+    across: dict[str, object] = {"title": COSTS[cost][0], "type": "log"}
+    if cost == "pixels":
+        across["tickvals"] = [step * 10**power for power in range(4) for step in (1, 2, 3, 5)]
     up = {"title": "Images fooled", "tickformat": ".0%", "rangemode": "tozero"}
-    figure = blank_figure({"title": unit, "type": "log"}, up, (_success_in_words(each, cost) for each in series))
+    figure = blank_figure(across, up, (_success_in_words(each, cost) for each in series))
     for index, each in enumerate(series):
         curve = success_curve(each.rows, cost)
         spent, rates = zip(*curve[:: math.ceil(len(curve) / CURVE_POINTS)], curve[-1], strict=True)
@@ -72,7 +79,7 @@ def success_chart(series: Sequence[Series], cost: Cost) -> go.Figure:
 def _success_in_words(series: Series, cost: Cost) -> str:
     words = f"{series.title} fools {success_rate(series.rows).counted} images"
     if half := cost_of_half(series.rows, cost):
-        words += f", and half within {half:,} {'tries' if cost == 'queries' else 'seconds'}"
+        words += f", and half within {half:,} {COSTS[cost][1]}"
     return words
 
 

@@ -3,8 +3,12 @@
 import os
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
+from typing import Any
 
+from onepix_core.attacks.defaults import default_budget, default_optimizer
+from onepix_core.attacks.settings import DEFAULT_OPTIMIZER
 from onepix_core.defences.censor import images_needed
 from onepix_core.defences.defend import clean_images, defend, defend_if_asked
 from onepix_core.defences.table import DEFAULT_FALSE_ALARMS
@@ -16,9 +20,12 @@ from onepix_core.models.class_names import as_index, is_class
 from onepix_core.models.classifier import Classifier
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
+from onepix_core.studies.fewest import PixelsSetting
+from onepix_core.studies.plan import Plan, Search
 from onepix_core.studies.study import Study
 
 DEFAULT_TABLE = "labels.csv"
+FIXED_BUDGET = 500
 PathLike = str | os.PathLike[str]
 
 
@@ -33,7 +40,39 @@ def without_and_with_defence(
     return list(dict.fromkeys([model, defend_if_asked(model, defence, clean, false_alarms)]))
 
 
-def optimizers_by_name(optimizers: Sequence[str | Optimizer]) -> dict[str, Optimizer]:
+def audit_plan(
+    models: Sequence[Classifier],
+    pixels: Sequence[PixelsSetting],
+    size: int,
+    optimizers: Sequence[str | Optimizer] | None,
+    budget: int | None,
+    **settings: Any,
+) -> Plan:
+    """With "auto", an optimizer and a budget left unset are chosen for each model."""
+    # A defended model gives no gradients, so the same model without its defence gets none either.
+    before_defence = {model.undefended.name for model in models if model.spec.defence}
+    used: dict[str, Optimizer] = {}
+    searches = []
+    for model, setting in product(models, dict.fromkeys(pixels)):
+        default = DEFAULT_OPTIMIZER if model.name in before_defence else default_optimizer(model, setting)
+        for name, optimizer in _by_name([default] if optimizers is None else optimizers).items():
+            tries = budget
+            if tries is None:
+                tries = default_budget(model, setting, optimizer) if setting == "auto" else FIXED_BUDGET
+            used[name] = optimizer
+            searches.append((model.name, setting, name, tries))
+    return Plan.of(
+        models,
+        threats=[(setting, size) for setting in pixels],
+        optimizers=used,
+        budget=max((tries for *_, tries in searches), default=FIXED_BUDGET),
+        searches=[dict(zip(Search.model_fields, each, strict=True)) for each in searches if "auto" in pixels],
+        reality_checks=True,
+        **settings,
+    )
+
+
+def _by_name(optimizers: Sequence[str | Optimizer]) -> dict[str, Optimizer]:
     made = dict.fromkeys(make_optimizer(each) if isinstance(each, str) else each for each in optimizers)
     if len(named := {each.name: each for each in made}) < len(made):
         raise OnepixError("An audit takes each optimizer with one set of settings.")

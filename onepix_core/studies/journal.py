@@ -11,12 +11,14 @@ from onepix_core.errors import OnepixError
 from onepix_core.files import MAX_MEGABYTES, append_whole, check_size, locked, parse_json, write_whole
 from onepix_core.models.answers import FLAGGED
 from onepix_core.optimizers.hotspot import UNDISGUISED, Hotspot
+from onepix_core.studies.fewest import pixels_of
 from onepix_core.studies.plan import Plan
 from onepix_core.studies.study import Clean, Header, Row, Study
 from onepix_core.studies.version_1 import IDS
 
 FILE_MEGABYTES, HEADER_MEGABYTES = 4000, 400
 """The header takes about 40 MB for each model on 200,000 images."""
+OPTION_NAMES = {"threats": "pixels or size", "searches": "optimizers or budget"}
 SAME_LEAD = 1e-3
 """Rounding moves a margin far less than this, and other weights or preprocessing far more."""
 
@@ -29,8 +31,18 @@ class Journal:
         return self._study(self._whole_lines())
 
     def check(self, plan: Plan) -> None:
-        if self.path.exists() and (setting := self._study(islice(self._whole_lines(), 1)).plan.difference(plan)):
-            raise self._refusal(f"other settings ({setting.replace('threats', 'pixels or size')})")
+        if not self.path.exists():
+            return
+        stored = self._study(islice(self._whole_lines(), 1)).plan
+        old, new = ([pixels_of(threat) for threat in each.threats] for each in (stored, plan))
+        if (setting := stored.difference(plan)) == "threats" and new == ["auto"] and "auto" not in old:
+            options = " ".join(f"--pixels {pixels}" for pixels in old)
+            raise OnepixError(
+                f"'{self.path.parent}' holds a run with fixed pixels, but the default is now auto; "
+                f"add {options} to resume it, or choose another --out."
+            )
+        if setting:
+            raise self._refusal(f"other settings ({OPTION_NAMES.get(setting, setting)})")
 
     @contextmanager
     def open(self, header: Header) -> Iterator[Study]:

@@ -1,10 +1,10 @@
 """What a study runs: models × threats × optimizers × seeds, on each of its images."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
-from pydantic import AliasChoices, BaseModel, Field, model_validator
+from pydantic import AliasChoices, BaseModel, Field, model_serializer, model_validator
 
 from onepix_core.attacks.settings import Budget, Seed
 from onepix_core.errors import OnepixError
@@ -15,7 +15,8 @@ from onepix_core.optimizers.stored import StoredOptimizer
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
 from onepix_core.search.checked_settings import CheckedSettings
 from onepix_core.search.threat import Threat
-from onepix_core.studies.version_1 import StoredThreat, defence_of
+from onepix_core.studies.fewest import PixelsSetting, StudyThreat, pixels_of
+from onepix_core.studies.version_1 import defence_of
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
@@ -55,25 +56,37 @@ class Cell(NamedTuple):
     image: str
     model: str
     optimizer: str
-    pixels: int
+    pixels: PixelsSetting
     size: int
     seed: int
+
+
+class Search(BaseModel, frozen=True):
+    """An optimizer that attacks one model under one setting of pixels, and its budget there."""
+
+    model: str
+    pixels: PixelsSetting
+    optimizer: str
+    budget: Budget
 
 
 class Plan(CheckedSettings):
     models: Annotated[tuple[ModelInfo, ...], Field(min_length=1)]
     threats: Annotated[
-        tuple[StoredThreat, ...], Field(min_length=1, fail_fast=True, validation_alias=AliasChoices("threats", "edits"))
+        tuple[StudyThreat, ...], Field(min_length=1, fail_fast=True, validation_alias=AliasChoices("threats", "edits"))
     ]
     optimizers: Annotated[dict[str, StoredOptimizer], Field(min_length=1)]
     """By an id of the study's own, so that one optimizer can take part with two settings."""
     budget: Budget
+    """The most tries of any attack."""
     seeds: Annotated[tuple[Seed, ...], Field(min_length=1)] = (0,)
     target: str | int | None = None
     shared_images_only: bool = False
     """Attack only the images that every model gets right."""
     reality_checks: bool = False
     """Also try random pixels, and see whether each success survives saving and resizing."""
+    searches: Annotated[tuple[Search, ...], Field(fail_fast=True)] = ()
+    """What runs, where that was chosen for each model. With none, every optimizer runs everywhere with `budget`."""
 
     @classmethod
     def of(cls, models: Sequence["Classifier"], **settings: Any) -> Self:
@@ -89,11 +102,26 @@ class Plan(CheckedSettings):
     def model(self, name: str) -> ModelInfo:
         return next(model for model in self.models if model.name == name)
 
+    def budgets(self, model: str, pixels: PixelsSetting) -> dict[str, int]:
+        """The tries of each optimizer that attacks this model under this setting."""
+        if not self.searches:
+            return dict.fromkeys(self.optimizers, self.budget)
+        return {each.optimizer: each.budget for each in self.searches if (each.model, each.pixels) == (model, pixels)}
+
+    def budget_of(self, cell: Cell) -> int:
+        return self.budgets(cell.model, cell.pixels)[cell.optimizer]
+
     def cells(self, image: str, model: str) -> Iterator[Cell]:
-        for threat, optimizer, seed in product(dict.fromkeys(self.threats), self.optimizers, dict.fromkeys(self.seeds)):
-            yield Cell(image, model, optimizer, threat.pixels, threat.size, seed)
+        for threat in dict.fromkeys(self.threats):
+            pixels = pixels_of(threat)
+            for optimizer, seed in product(self.budgets(model, pixels), dict.fromkeys(self.seeds)):
+                yield Cell(image, model, optimizer, pixels, threat.size, seed)
 
     def difference(self, other: "Plan") -> str | None:
         """The name of the first setting that differs."""
         ours, theirs = self.model_dump(mode="json"), other.model_dump(mode="json")
-        return next((name for name in ours if ours[name] != theirs[name]), None)
+        return next((name for name in ours | theirs if ours.get(name) != theirs.get(name)), None)
+
+    @model_serializer(mode="wrap")
+    def _without_empty_searches(self, write: Callable[[Self], dict[str, Any]]) -> Any:
+        return {name: value for name, value in write(self).items() if name != "searches" or value}

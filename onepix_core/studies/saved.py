@@ -90,6 +90,5 @@ def sample_images(models: Sequence[str]) -> list[Subject]:
 def example_of(study: Study, row: Row) -> Example:
     """What repeats one attack of a study of the samples."""
     settings = row.model_dump(include={"pixels", "size", "seed"})
-    return Example(
-        sample=row.image, optimizer=study.plan.optimizers[row.optimizer].name, budget=study.plan.budget, **settings
-    )
+    optimizer, budget = study.plan.optimizers[row.optimizer].name, study.plan.budget_of(row.cell)
+    return Example(sample=row.image, optimizer=optimizer, budget=budget, **settings)

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from onepix_core.search.threat import Threat
+from onepix_core.search.threat import MAX_PIXELS, Threat
 from onepix_core.studies.rates import Rate
 from onepix_core.studies.study import Row, Study
 
@@ -29,8 +29,8 @@ class Scored(Protocol):
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 S = TypeVar("S", bound=Scored)
-Measure = Literal["fooled", "fitness"]
-Cost = Literal["queries", "seconds"]
+Measure = Literal["fooled", "fitness", "pixels"]
+Cost = Literal["queries", "seconds", "pixels"]
 LEVEL = 0.05
 TIED_WITHIN = 1e-3
 PERMUTATIONS = 2000
@@ -72,11 +72,12 @@ def rates_by_class(study: Study, rows: list[Row]) -> list[tuple[str, Rate]]:
 
 
 def success_curve(rows: Sequence[Row], cost: Cost) -> list[tuple[float, Rate]]:
-    """The rate that each limit on one attack's queries or seconds would have given."""
+    """The rate that each limit on one attack's queries, seconds or pixels would have given."""
     images = len({row.image for row in rows})
-    costs = [row.tries if cost == "queries" else row.seconds for row in rows]
+    costs = [{"queries": row.tries, "seconds": row.seconds, "pixels": row.needed or 1}[cost] for row in rows]
     wins = sorted(spent for spent, row in zip(costs, rows, strict=True) if row.success)
-    steps = {min(costs): 0} | {spent: hits for hits, spent in enumerate(wins, 1)} | {max(costs): len(wins)}
+    least = 1 if cost == "pixels" else min(costs)
+    steps = {least: 0} | {spent: hits for hits, spent in enumerate(wins, 1)} | {max(costs): len(wins)}
     return [(spent, Rate(hits * images / len(rows), images)) for spent, hits in steps.items()]
 
 
@@ -152,9 +153,22 @@ def compare(
     measure: Measure = "fooled",
     threat: Threat | None = None,
 ) -> Comparison:
+    values = {name: by_image(groups[name], MEASURES[measure]) for name in (first, second)}
+    return _paired(values, first, second, measure, threat)
+
+
+def compare_pixels(groups: Mapping[str, Iterable[Row]], first: str, second: str) -> Comparison:
+    """The attack is ahead where it needs fewer pixels. One that failed needs more than any that succeeded."""
+    values = {name: by_image(groups[name], lambda row: -(row.needed or MAX_PIXELS + 1)) for name in (first, second)}
+    return _paired(values, first, second, "pixels", None)
+
+
+def _paired(
+    values: Mapping[str, Mapping[str, float]], first: str, second: str, measure: Measure, threat: Threat | None
+) -> Comparison:
     from scipy.special import bdtr  # the binomial distribution; imported late, as the first paint compares nothing
 
-    ours, theirs = (by_image(groups[name], MEASURES[measure]) for name in (first, second))
+    ours, theirs = values[first], values[second]
     a, b = np.array([(ours[image], theirs[image]) for image in ours if image in theirs]).reshape(-1, 2).T
     ahead, behind = int((a - b > TIED_WITHIN).sum()), int((b - a > TIED_WITHIN).sum())
     p = min(1.0, 2 * float(bdtr(min(ahead, behind), ahead + behind, 0.5)))

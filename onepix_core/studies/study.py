@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from onepix_core.images.collection import Skipped
 from onepix_core.search.threat import Edit, Threat
+from onepix_core.studies.fewest import PixelsSetting, threat_of
 from onepix_core.studies.plan import Cell, Plan
 from onepix_core.studies.rates import Rate
 from onepix_core.studies.version_1 import Id
@@ -49,7 +50,7 @@ class Row(BaseModel, frozen=True):
     image: str
     model: str
     optimizer: str
-    pixels: int
+    pixels: PixelsSetting
     size: int
     seed: int
     success: bool
@@ -78,7 +79,12 @@ class Row(BaseModel, frozen=True):
 
     @property
     def threat(self) -> Threat:
-        return Threat(self.pixels, self.size)
+        return threat_of(self.pixels, self.size)
+
+    @property
+    def needed(self) -> int | None:
+        """The fewest edits found to work. None without a success, and with fixed pixels, where no fewer are sought."""
+        return len(self.edits) if self.success and self.pixels == "auto" else None
 
 
 class Header(BaseModel, frozen=True):

@@ -19,6 +19,7 @@ from onepix_core.models.class_names import class_for_label
 from onepix_core.models.classifier import Classifier
 from onepix_core.scoring.devices import check_device_name
 from onepix_core.scoring.scorer import Scorer
+from onepix_core.studies.fewest import pixels_of
 from onepix_core.studies.plan import Cell, Plan
 from onepix_core.studies.study import Checks, Clean, Row, Status
 
@@ -53,8 +54,8 @@ class Worker:
         for model in self.models.values():
             for threat in self.plan.threats:
                 threat.space(model.input_size)
-            for optimizer in self.plan.optimizers.values():
-                optimizer.check_can_attack(model)
+                for optimizer in self.plan.budgets(model.name, pixels_of(threat)):
+                    self.plan.optimizers[optimizer].check_can_attack(model)
             target_class(self.plan, model)
             model.check()
 
@@ -81,7 +82,7 @@ class Worker:
             optimizer=self.plan.optimizers[cell.optimizer],
             pixels=cell.pixels,
             size=cell.size,
-            budget=self.plan.budget,
+            budget=self.plan.budget_of(cell),
             seed=cell.seed,
             label=clean.true_class,
             target=target_class(self.plan, model),
@@ -131,13 +132,13 @@ class Worker:
             return None if outcome == "already-wrong" else outcome == "fooled"
 
         settings = result.settings
-        space = result.threat.space(model.input_size)
+        threat = result.threat._replace(pixels=max(1, len(result.edits))) if settings.fewest else result.threat
+        space = threat.space(model.input_size)
         draws = space.random(RANDOM_TRIALS, np.random.default_rng([settings.seed, image_seed]))
         scorer = Scorer(model, result.original, settings.budget, self.device)
         return Checks(
             random_hits=sum(
-                int((result.goal.margins(part) > 0).sum())
-                for part in scorer(result.threat.images(result.original, draws))
+                int((result.goal.margins(part) > 0).sum()) for part in scorer(threat.images(result.original, draws))
             ),
             random_trials=RANDOM_TRIALS,
             survives_jpeg=survives("jpeg-75"),

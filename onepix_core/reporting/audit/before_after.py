@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from onepix_core.arrays import Pixels
 from onepix_core.models.classifier import Classifier
+from onepix_core.reporting.audit.comparing import pixels_in_words
 from onepix_core.reporting.audit.findings import Finding
 from onepix_core.reporting.comparisons import FOOLED_MORE, comparison_in_words
 from onepix_core.reporting.defences import description
 from onepix_core.studies.rates import Rate
 from onepix_core.studies.replay import replay
-from onepix_core.studies.statistics import compare
+from onepix_core.studies.statistics import compare, compare_pixels
 from onepix_core.studies.study import Row
 
 
@@ -26,6 +27,8 @@ class BeforeAfter:
     @property
     def comparison(self) -> str:
         groups = {finding.model: finding.rows for finding in (self.before, self.after)}
+        if self.after.auto:
+            return pixels_in_words(compare_pixels(groups, self.before.model, self.after.model))
         return comparison_in_words(compare(groups, self.before.model, self.after.model), FOOLED_MORE)
 
 

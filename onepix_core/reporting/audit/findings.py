@@ -7,13 +7,15 @@ from statistics import median
 
 from onepix_core.reporting.names import optimizer_title
 from onepix_core.reporting.verdict import NOT_SAFE, UNSURE_BELOW
-from onepix_core.reporting.wording import count
+from onepix_core.reporting.wording import count, listed
 from onepix_core.search.threat import Threat
+from onepix_core.studies.fewest import Fewest, pixels_of
 from onepix_core.studies.rates import Rate
-from onepix_core.studies.statistics import grouped, rate_of, rates_by_class, success_rate
+from onepix_core.studies.statistics import cost_of_half, grouped, rate_of, rates_by_class, success_rate
 from onepix_core.studies.study import Row, Study
 
 SUSPECT_ACCURACY = 0.5
+ROUND_COUNTS = (3, 10, 30, 100, 300)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Finding:
 
     @cached_property
     def fooled(self) -> Rate:
+        """With "auto", by any number of edits."""
         return success_rate(self.rows)
 
     @cached_property
@@ -33,17 +36,60 @@ class Finding:
         return [row for row in self.rows if row.success]
 
     @property
+    def auto(self) -> bool:
+        return isinstance(self.threat, Fewest)
+
+    @property
+    def budget(self) -> int:
+        return self.study.plan.budget_of(self.rows[0].cell)
+
+    def within(self, pixels: int) -> Rate:
+        """The images fooled by a success with at most this many edits."""
+        return rate_of(self.rows, lambda row: row.success and len(row.edits) <= pixels)
+
+    @cached_property
+    def half(self) -> int | None:
+        """With "auto", the fewest edits that fool half of the images, if any number does."""
+        pixels = cost_of_half(self.rows, "pixels") if self.auto else None
+        return None if pixels is None else int(pixels)
+
+    @cached_property
+    def steps(self) -> dict[Threat, Rate]:
+        """With "auto", the rate at one edit, at each round count that fools more, and at the most that were needed."""
+        most = max((row.needed or 1 for row in self.rows), default=1)
+        steps = {1: self.within(1)}
+        for pixels in (*(each for each in ROUND_COUNTS if each < most), most):
+            if (rate := self.within(pixels)) not in steps.values():
+                steps[pixels] = rate
+        return {Threat(pixels, self.threat.size): rate for pixels, rate in steps.items()}
+
+    @property
+    def telling_threat(self) -> Threat:
+        """With "auto" nearly every image falls in the end, so classes are compared where half do."""
+        return Threat(self.half or max(self.steps).pixels, self.threat.size) if self.auto else self.threat
+
+    @property
     def title(self) -> str:
-        return f"{self.model}, {self.threat}, {optimizer_title(self.optimizer)}"
+        white_box = " (white-box)" if self._white_box else ""
+        return f"{self.model}, {self.threat}, {optimizer_title(self.optimizer)}{white_box}"
 
     @property
     def sentence(self) -> str:
         plan = self.study.plan
+        search = f"within {count(self.budget, 'try', 'tries')} an image by {self.optimizer}, which sees {self._view}"
+        if self.auto:
+            fooled = self.model + ("" if plan.target is None else f" into “{self._target}”")
+            if not self.successes:
+                return f"No edits were found that fool {fooled}, on {count(self.fooled.total, 'image')}, {search}."
+            (one, first), *others = self.steps.items()
+            more = (f"{threat} on {rate.counted.partition(' ')[0]}" for threat, rate in others)
+            rates = listed([f"{one} fools {fooled} on {first.counted} images", *more])
+            half = f"; half fall to {self.half:,} or fewer" if self.half and self.half > 1 else ""
+            return f"{rates}{half}. Fewer may exist: these were found {search}."
         goal = "give a wrong answer" if plan.target is None else f"answer “{self._target}”"
         return (
             f"Changing at most {self.threat} made {self.model} {goal} on {self.fooled.counted} images "
-            f"({self.fooled.percent}; 95% interval {self.fooled.span}), "
-            f"within {count(plan.budget, 'try', 'tries')} an image by {self.optimizer}, which sees {self._view}."
+            f"({self.fooled.percent}; 95% interval {self.fooled.span}), {search}."
         )
 
     @property
@@ -54,8 +100,9 @@ class Finding:
             return missed or NOT_SAFE
         tries = count(round(median(row.tries for row in self.successes)), "try", "tries")
         cheap = sum(self.study.clean[row.image, row.model].confidence < UNSURE_BELOW for row in self.successes)
+        took = "" if self.auto else f"Half of the successes took {tries} or fewer. "
         return (
-            f"Half of the successes took {tries} or fewer. Cheap wins, where the model was less than "
+            f"{took}Cheap wins, where the model was less than "
             f"{UNSURE_BELOW:.0%} sure to begin with: {cheap:,} of {len(self.successes):,}. {missed}"
         ).rstrip()
 
@@ -84,7 +131,9 @@ class Finding:
 
     @property
     def by_class(self) -> list[tuple[str, Rate]]:
-        return rates_by_class(self.study, self.rows)
+        most = self.telling_threat.pixels
+        rows = [row if len(row.edits) <= most else row.model_copy(update={"success": False}) for row in self.rows]
+        return rates_by_class(self.study, rows)
 
     @property
     def confusions(self) -> list[tuple[tuple[str, str | None], int]]:
@@ -93,31 +142,39 @@ class Finding:
         return Counter((label, answer) for label, answer, _ in found).most_common()
 
     def worst(self, limit: int) -> list[Row]:
-        """The successes where the model was surest of the right answer before and of the wrong one after."""
+        """The successes that needed the fewest edits, then those where the model was surest before and after."""
 
-        def sureness(row: Row) -> float:
-            return self.study.clean[row.image, row.model].confidence * row.confidence
+        def badness(row: Row) -> tuple[int, float]:
+            return -(row.needed or 0), self.study.clean[row.image, row.model].confidence * row.confidence
 
-        one_an_image = {row.image: row for row in sorted(self.successes, key=sureness)}
-        return sorted(one_an_image.values(), key=sureness, reverse=True)[:limit]
+        one_an_image = {row.image: row for row in sorted(self.successes, key=badness)}
+        return sorted(one_an_image.values(), key=badness, reverse=True)[:limit]
 
     def record(self) -> dict[str, object]:
         accuracy = self.study.accuracy(self.model)
+        counts = {"half": self.half, "rate_within": {threat.pixels: rate.share for threat, rate in self.steps.items()}}
         return {
             "model": self.model,
             "optimizer": self.optimizer,
-            **self.threat._asdict(),
-            "budget": self.study.plan.budget,
+            "white_box": self._white_box,
+            "pixels": pixels_of(self.threat),
+            "size": self.threat.size,
+            "budget": self.budget,
             "clean_accuracy": accuracy.share if accuracy.total else None,
             "attacked": self.fooled.total,
             "fooled": self.fooled.hits,
             "rate": self.fooled.share,
             "interval": self.fooled.interval,
+            **(counts if self.auto else {}),
         }
 
     @property
+    def _white_box(self) -> bool:
+        return self.study.plan.optimizers[self.optimizer].white_box
+
+    @property
     def _view(self) -> str:
-        if self.study.plan.optimizers[self.optimizer].white_box:
+        if self._white_box:
             return "its gradients (white-box)"
         if self.study.plan.model(self.model).censored:
             return "its scores and the censor’s threshold"
@@ -131,7 +188,8 @@ class Finding:
 def findings(study: Study) -> list[Finding]:
     groups = grouped(study.in_order(), lambda row: (row.model, row.threat, row.optimizer))
     order = [model.name for model in study.plan.models]
-    return sorted((Finding(study, *key, rows) for key, rows in groups.items()), key=lambda f: order.index(f.model))
+    found = (Finding(study, *key, rows) for key, rows in groups.items())
+    return sorted(found, key=lambda f: (not f.auto, order.index(f.model)))
 
 
 def accuracy_in_words(study: Study, model: str) -> str:

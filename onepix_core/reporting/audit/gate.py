@@ -12,6 +12,11 @@ def judged_models(study: Study) -> list[str]:
     return [model.name for model in study.plan.models if model.defence] or [model.name for model in study.plan.models]
 
 
+def judged_findings(findings: list[Finding]) -> list[Finding]:
+    """Those with fixed pixels if there are any, since "auto" fools nearly every image in the end."""
+    return [finding for finding in findings if not finding.auto] or findings
+
+
 def failures(
     study: Study, findings: list[Finding], *, fail_above: float | None, min_accuracy: float | None
 ) -> Iterator[str]:
@@ -19,7 +24,7 @@ def failures(
     if fail_above is None and min_accuracy is None:
         return
     for model in judged_models(study):
-        rates = [finding.fooled.share for finding in findings if finding.model == model]
+        rates = [finding.fooled.share for finding in judged_findings(findings) if finding.model == model]
         if not rates:
             yield f"nothing was attacked on {model}."
         elif fail_above is not None and max(rates) > fail_above:

@@ -11,16 +11,16 @@ from onepix_core.images.reading import load_image
 from onepix_core.models.classifier import Classifier
 from onepix_core.reporting import study_charts as charts
 from onepix_core.reporting.audit.before_after import before_and_after
-from onepix_core.reporting.audit.findings import accuracy_in_words, findings
+from onepix_core.reporting.audit.comparing import comparisons
+from onepix_core.reporting.audit.findings import Finding, accuracy_in_words, findings
 from onepix_core.reporting.charting import as_offline_html
-from onepix_core.reporting.comparisons import comparison_in_words
 from onepix_core.reporting.marks import rate_bar, rings
 from onepix_core.reporting.palette import SERIES
 from onepix_core.reporting.spreadsheets import STATUSES
 from onepix_core.reporting.templates import render
 from onepix_core.reporting.verdict import ATTACKER_NOTE
-from onepix_core.reporting.wording import percent
-from onepix_core.studies.statistics import ranking
+from onepix_core.reporting.wording import count, percent
+from onepix_core.search.threat import Threat
 from onepix_core.studies.study import Row, Study
 from onepix_core.studies.work import RANDOM_TRIALS
 
@@ -36,10 +36,13 @@ def report_html(study: Study, models: Sequence[Classifier], images: Collection) 
     def original(row: Row) -> Pixels:
         return by_name[row.model].resize(load_image(paths[row.image]))
 
-    groups = {finding.title: finding.rows for finding in found}
-    series = [charts.Series(*group, colour) for group, colour in zip(groups.items(), cycle(SERIES), strict=False)]
-    stride = 1 + len(study.rows) // CHART_POINTS
-    figures = [charts.success_chart(series, "queries"), charts.margin_chart(study, study.in_order()[::stride])]
+    auto, fixed = ([each for each in found if each.auto == kind] for kind in (True, False))
+    rows = [row for each in fixed for row in each.rows]
+    stride = 1 + len(rows) // CHART_POINTS
+    figures = {"pixels": charts.success_chart(_series(auto), "pixels")} if auto else {}
+    if fixed:
+        figures["tries"] = charts.success_chart(_series(fixed), "queries")
+        figures["margins"] = charts.margin_chart(study, rows[::stride])
     return render(
         "audit/report.html",
         study=study,
@@ -49,8 +52,8 @@ def report_html(study: Study, models: Sequence[Classifier], images: Collection) 
             _example(study, row, original(row)) for each in found for row in each.worst(max(2, EXAMPLES // len(found)))
         ],
         defences=list(before_and_after(found, by_name, original)),
-        comparisons=[comparison_in_words(pair, "fools more than") for pair in ranking(groups)[1]],
-        charts=as_offline_html(figures),
+        comparisons=comparisons(found),
+        charts=dict(zip(figures, as_offline_html(figures.values()), strict=True)),
         preprocessing={name: _preprocessing(model) for name, model in by_name.items()},
         classes={name: model.labels for name, model in by_name.items()},
         not_attacked=[clean for clean in study.header.clean if clean.status != "right"],
@@ -64,6 +67,10 @@ def report_html(study: Study, models: Sequence[Classifier], images: Collection) 
     )
 
 
+def _series(found: Sequence[Finding]) -> list[charts.Series]:
+    return [charts.Series(each.title, each.rows, colour) for each, colour in zip(found, cycle(SERIES), strict=False)]
+
+
 def _example(study: Study, row: Row, original: Pixels) -> dict[str, Any]:
     clean = study.clean[row.image, row.model]
     return {
@@ -71,6 +78,7 @@ def _example(study: Study, row: Row, original: Pixels) -> dict[str, Any]:
         "before": png_uri(original),
         "after": png_uri(row.threat.image(original, row.edits)),
         "rings": rings(row.threat.centres(row.edits), original.shape, row.threat.size),
+        "cost": Threat(row.needed, row.size) if row.needed else count(row.tries, "try", "tries"),
         "said": f"{clean.label} {percent(clean.confidence)}",
         "says": f"{row.answer} {percent(row.confidence)}",
     }

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from onepix_core.arrays import Progress
-from onepix_core.attacks.settings import DEFAULT_OPTIMIZER
 from onepix_core.errors import OnepixError
 from onepix_core.files import write_whole
 from onepix_core.models.classifier import Classifier
@@ -15,16 +14,17 @@ from onepix_core.models.loading import load_model
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.reporting import spreadsheets as tables
 from onepix_core.reporting.audit.findings import Finding, accuracy_in_words, findings
-from onepix_core.reporting.audit.gate import judged_models
+from onepix_core.reporting.audit.gate import judged_findings, judged_models
 from onepix_core.reporting.audit.report import report_html
 from onepix_core.studies.audit import (
     PathLike,
+    audit_plan,
     check_labels_count_from_0,
     collect_images,
-    optimizers_by_name,
     without_and_with_defence,
 )
 from onepix_core.studies.engine import run_study
+from onepix_core.studies.fewest import PixelsSetting
 from onepix_core.studies.journal import Journal
 from onepix_core.studies.plan import Plan
 from onepix_core.studies.study import Row, Study
@@ -41,8 +41,13 @@ class Audit:
 
     @property
     def rate(self) -> float:
-        """The highest share of images fooled; with a defence, through it."""
-        return max(finding.fooled.share for finding in self.findings if finding.model in judged_models(self.study))
+        """The highest share of images fooled; with a defence, through it.
+
+        It is that of the fixed pixels if any were given, and otherwise that by any number of edits. For one count
+        of an "auto" audit, see a finding's `within`.
+        """
+        models = judged_models(self.study)
+        return max(finding.fooled.share for finding in judged_findings(self.findings) if finding.model in models)
 
 
 def audit(
@@ -51,10 +56,10 @@ def audit(
     *,
     out: PathLike,
     csv: PathLike | None = None,
-    optimizer: str | Optimizer | Sequence[str | Optimizer] = DEFAULT_OPTIMIZER,
-    pixels: int | Sequence[int] = 1,
+    optimizer: str | Optimizer | Sequence[str | Optimizer] | None = None,
+    pixels: PixelsSetting | Sequence[PixelsSetting] = "auto",
     size: int = 1,
-    budget: int = 500,
+    budget: int | None = None,
     seed: int | Sequence[int] = 0,
     target: str | int | None = None,
     defence: str | None = None,
@@ -74,8 +79,9 @@ def audit(
         out: The folder for the report, the tables and the attacked images.
         csv: A table of labels that is kept elsewhere.
         optimizer, pixels, size, budget, seed, target, device: As for `attack`. A list of optimizers, pixels or seeds
-            compares them.
-        defence: Attack each model both without and through this defence.
+            compares them. With "auto", an optimizer and a budget left unset are chosen for each model; with fixed
+            pixels they are hotspot and 500.
+        defence: Attack each model both without and through this defence, by the same black-box search.
         clean, false_alarms: For the censor, as for `defend`. `clean` is a folder; by default it is the audited one, if
             that holds enough images.
         workers, scheduler: The number of local processes, by default one a core, or a Dask cluster's address.
@@ -89,15 +95,8 @@ def audit(
     given = [each if isinstance(each, Classifier) else load_model(each) for each in _listed(model)]
     images = collect_images(Path(folder).expanduser(), csv, given[0], out)
     models = [each for one in given for each in without_and_with_defence(one, defence, clean, false_alarms, images)]
-    plan = Plan.of(
-        models,
-        threats=[(number, size) for number in _listed(pixels)],
-        optimizers=optimizers_by_name(_listed(optimizer)),
-        budget=budget,
-        seeds=_listed(seed),
-        target=target,
-        reality_checks=True,
-    )
+    optimizers = None if optimizer is None else _listed(optimizer)
+    plan = audit_plan(models, _listed(pixels), size, optimizers, budget, seeds=_listed(seed), target=target)
     journal = Journal(out / JOURNAL)
     _check_destination(out, journal, plan)
 
