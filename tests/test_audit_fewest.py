@@ -16,7 +16,7 @@ FACTORY = "from tests.test_audit_fewest import counting\nfrom tests.toys import 
 
 def counting(images):
     """A flat picture of level n is a cat until n of its pixels change."""
-    level = np.median(images.reshape(len(images), -1), axis=1)
+    level = np.select([(images == n).all(axis=3).any(axis=(1, 2)) for n in NEEDS], NEEDS, max(NEEDS))
     return scores(level - 0.5, (images != level[:, None, None, None]).any(axis=3).sum(axis=(1, 2)))
 
 
@@ -62,7 +62,8 @@ def test_gradients_are_used_and_marked_unless_a_defence_is_compared(
     assert [each.optimizer == "guided" for each in done.findings] == ["white-box" in f.sentence for f in done.findings]
     solo = attack(cifar_cnn, load_image(opening_file), pixels="auto", optimizer=optimizers[0], budget=150)
     assert done.findings[0].rows[0].edits == solo.edits
-    assert ("took fewer edits with cifar-cnn," in done.report.read_text(encoding="utf-8")) == bool(defence)
+    report = done.report.read_text(encoding="utf-8")
+    assert ("took fewer edits with cifar-cnn," in report) == ("a copy of the model" not in report) == bool(defence)
 
 
 def test_fixed_pixels_beside_auto_keep_their_budget_and_give_the_rate(flat, tmp_path):
@@ -99,7 +100,8 @@ def test_the_gate_judges_one_pixel_unless_told_otherwise(flat, onepix):
 
 def test_an_audit_of_one_pixel_says_how_to_resume(flat, onepix, tmp_path):
     line, journal = "audit flat --model m.py:make --workers 1 --out out", tmp_path / "out/study.jsonl"
-    whole = audit(toy(counting), flat, out=tmp_path / "out", pixels=1, workers=1).study
+    assert onepix(f"{line} --pixels 1")[0] == 0
+    whole = Journal(journal).read()
     journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:3]))
     assert "add --pixels 1 to resume it" in onepix(line)[0]
     assert onepix(f"{line} --pixels 1")[0] == 0

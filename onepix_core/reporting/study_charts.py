@@ -28,11 +28,7 @@ MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star")
 PATTERNS = ("", "/", ".", "x", "\\", "-", "+")
 THREAT_COLOURS = ("#b9a3e3", "#8f6fd0", "#5e3aa8")
 CURVE_POINTS = 300
-COSTS = {
-    "queries": ("Tries an image", "tries"),
-    "seconds": ("Seconds an image", "seconds"),
-    "pixels": ("Edits allowed", "edits"),
-}
+UNITS = {"queries": "tries", "seconds": "seconds", "pixels": "edits"}
 
 
 @dataclass(frozen=True)
@@ -48,8 +44,9 @@ class Series:
 
 
 def success_chart(series: Sequence[Series], cost: Cost) -> go.Figure:
-    across: dict[str, object] = {"title": COSTS[cost][0], "type": "log"}
+    across: dict[str, object] = {"title": f"{UNITS[cost].capitalize()} an image", "type": "log"}
     if cost == "pixels":
+        across["title"] = "Pixels allowed" if series[0].rows[0].size == 1 else "Squares allowed"
         across["tickvals"] = [step * 10**power for power in range(4) for step in (1, 2, 3, 5)]
     up = {"title": "Images fooled", "tickformat": ".0%", "rangemode": "tozero"}
     figure = blank_figure(across, up, (_success_in_words(each, cost) for each in series))
@@ -79,7 +76,7 @@ def success_chart(series: Sequence[Series], cost: Cost) -> go.Figure:
 def _success_in_words(series: Series, cost: Cost) -> str:
     words = f"{series.title} fools {success_rate(series.rows).counted} images"
     if half := cost_of_half(series.rows, cost):
-        words += f", and half within {half:,} {COSTS[cost][1]}"
+        words += f", and half within {half:,} {UNITS[cost]}"
     return words
 
 
