@@ -20,7 +20,7 @@ def test_the_race_runs_live_above_the_saved_rates(page, server, cifar_cnn, openi
     expect(page.locator(".lane")).to_have_count(4)
     example = examples()["cifar-cnn"]
     solo = attack(cifar_cnn, opening_image, budget=example.budget, seed=example.seed)
-    expect(page.locator(".lane").first).to_contain_text(f"Fooled after {solo.queries} tries")
+    expect(page.locator(".lane").first).to_contain_text(f"Fooled after {solo.found_at} tries")
     expect(page.locator("[data-verdict=fooled]")).to_contain_text("fooled it first")
 
 

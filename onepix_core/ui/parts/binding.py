@@ -34,8 +34,10 @@ def bind(
     widgets[identity], key = (edition, value), f"{identity}.{edition}"
 
     def changed() -> None:
+        if widgets[identity][0] != edition:  # after st.rerun, Streamlit can call back a widget that has been replaced
+            return
         chosen = st.session_state[key]
-        widgets[identity] = (widgets[identity][0], chosen)
+        widgets[identity] = (edition, chosen)
         store(chosen) if store else fields.update({name: chosen})
 
     if optional and value is not None:  # Streamlit lets a widget be cleared only if its default is None
@@ -50,11 +52,14 @@ def bind(
 def bind_number(label: str, owner: object, name: str, limits: tuple[float, float], **options: Any) -> None:
     """A number beyond `limits` becomes the nearest allowed. Streamlit's own would show it and keep the one before."""
     fields, (low, high) = owner if isinstance(owner, dict) else vars(owner), limits
+    notice = f"{label}.{name}.notice"
 
     def store(number: float | None) -> None:
         fields[name] = None if number is None else min(max(number, low), high)
         if fields[name] != number:
-            st.toast(f"{label} can be from {low:,} to {high:,}, so it is now {fields[name]:,}.")
+            st.session_state[notice] = f"{label} can be from {low:,} to {high:,}, so it is now {fields[name]:,}."
 
     options.setdefault("step", type(low)(1))
     bind(st.number_input, label, owner, name, store=store, **options)
+    if words := st.session_state.pop(notice, ""):  # from a fragment's callback, a toast would replace the page's styles
+        st.toast(words)

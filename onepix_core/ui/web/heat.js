@@ -1,5 +1,7 @@
 // Final fitness, a column an image. Arrow keys move between the cells, and Enter or a click opens one.
-export default function ({ data: [data], parentElement, setTriggerValue }) {
+export default mountPlain(draw);
+
+function draw(data, parentElement, setTriggerValue) {
   const table = parentElement.querySelector("table");
   if (table.dataset.key !== data.key) {
     table.dataset.key = data.key;

@@ -30,6 +30,9 @@ function mount(create) {
   };
 }
 
+// For a view that keeps nothing between updates.
+const mountPlain = (draw) => mount((root) => ({ receive(data) { draw(data, root, this.send); }, close() {} }));
+
 function clearedPen(canvas) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
   const backing = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };

@@ -1,5 +1,7 @@
 // A grid of pictures that behaves as radio buttons, so that arrow keys work.
-export default function ({ data: [data], parentElement, setTriggerValue }) {
+export default mountPlain(draw);
+
+function draw(data, parentElement, setTriggerValue) {
   const grid = parentElement.querySelector(".grid");
   if (grid.dataset.set !== data.set) {
     grid.dataset.set = data.set;

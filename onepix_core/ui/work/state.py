@@ -16,6 +16,7 @@ from onepix_core.optimizers.table import make_optimizer
 from onepix_core.ui.work.car import CarState
 from onepix_core.ui.work.inspection import InspectState
 from onepix_core.ui.work.live_race import LiveRace
+from onepix_core.ui.work.own_study import OwnStudy
 from onepix_core.ui.work.picture import Picture, sample_picture
 from onepix_core.ui.work.runs import Run, Runs
 from onepix_core.ui.work.scene import Scene
@@ -39,7 +40,7 @@ class State:
     attacker: str = "hotspot"
     races: dict[str, LiveRace] = field(default_factory=dict)
     """By page."""
-    own_studies: dict[str, Any] = field(default_factory=dict)
+    own_studies: dict[str, OwnStudy] = field(default_factory=dict)
     """By kind."""
     car: CarState = field(default_factory=CarState)
     inspect: InspectState = field(default_factory=InspectState)
