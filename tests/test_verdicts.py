@@ -14,11 +14,10 @@ from onepix_core.images.gallery import cifar_sample
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.hotspot import Hotspot
 from onepix_core.reporting.lab.duel import Duel
+from onepix_core.reporting.painting import painted_verdict
 from onepix_core.reporting.race import race_verdict
 from onepix_core.reporting.verdict import caveat, verdict
 from onepix_core.studies.race import Lane, Race
-from onepix_core.ui.inspect.paint import answer_view
-from onepix_core.ui.work.runs import Run
 from tests.test_attack import every_optimizer
 from tests.test_audit import DOG, EASY, SAFE, by_brightness
 from tests.toys import constant, grey, needs_three, read_table, scores, spied, toy, weak_spot, write_images
@@ -88,7 +87,7 @@ def test_a_missed_target_that_changes_the_answer_is_called_fooled(onepix):
         True,
         False,
     )
-    painted = answer_view(Run.of(result), result.goal, result.attacked, 5)["headline"]
+    painted = painted_verdict(result.labels, result.goal, result.attacked, edited=True)
     assert painted.startswith("Fooled, but the target was missed")
     assert "the target, dog" in verdict(attack(toy(needs_three), grey(), pixels=5, target="dog"))
     assert verdict(attack(toy(constant), grey(), target="frog", budget=9)).startswith("Not fooled into frog")

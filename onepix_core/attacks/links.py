@@ -27,6 +27,7 @@ class Link:
     optimizer: Optimizer = field(default_factory=lambda: make_optimizer(DEFAULT_OPTIMIZER))
     numbers: dict[str, Any] = field(default_factory=dict)
     target: str | None = None
+    auto: bool = False
     fewest: bool = False
     hide: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -67,7 +68,9 @@ def read_link(
 def _read(
     link: Link, key: str, text: str, ranges: Mapping[str, tuple[float, float]], controls: Collection[str]
 ) -> None:
-    if key in ranges:
+    if (key, text) == ("pixels", "auto"):
+        link.auto = True
+    elif key in ranges:
         low, high = ranges[key]
         kind = "a whole number" if isinstance(low, int) else "a number"
         if (number := _parsed(type(low), text)) is None or not low <= number <= high:

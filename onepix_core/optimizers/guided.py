@@ -14,8 +14,8 @@ from onepix_core.optimizers.hotspot import Hotspot
 from onepix_core.optimizers.running_mean import smallest_successes
 from onepix_core.search.objective import Objective
 
-LEAST_STEPS, MOST_STEPS = 20, 75  # of the running mean, from its first success on
-EXACT_QUERIES = 10  # what an exact search needs for each edit
+LEAST_STEPS, MOST_STEPS = 10, 75  # of the running mean, from its first success on
+EXACT_QUERIES = 3  # what an exact search needs for each edit
 
 
 class Guided(Hotspot):

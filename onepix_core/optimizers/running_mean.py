@@ -14,7 +14,7 @@ from onepix_core.optimizers.holding import Worths
 from onepix_core.search.objective import Objective
 
 FORGET = 0.2  # the share of the mean that each step forgets
-FIRST_COUNT = 10  # edits at first, for each logit of the clean margin
+FIRST_COUNT = 20  # edits at first, for each logit of the clean margin
 GROW, RISE = 1.5, 1.03  # a failure multiplies the count by this: before the first success, and after it
 CUT = 0.8  # and a success by this
 FIRST_SWAP, SWAP = 0.3, 0.01  # the share of the places that a step may swap, before and after the first success

@@ -22,7 +22,7 @@ def about(
         f"{model_title(model)}, beside {defence}" if defence else model_title(model),
         picture,
         "" if race else settings.optimizer.title,
-        str(settings.threat),
+        _fewest(settings.size) if settings.pixels == "auto" else str(settings.threat),
         f"up to {count(settings.budget, 'try', 'tries')}",
         f"seed {settings.seed}",
     ]
@@ -34,9 +34,13 @@ def rare_settings(settings: Settings, target: str | None) -> list[str]:
     parts = {
         f"target {target}": target is not None,
         f"time limit {settings.time_limit or 0:g} s": settings.time_limit is not None,
-        "fewest pixels": settings.fewest,
+        "fewest pixels": settings.fewest and settings.pixels != "auto",
     }
     return [*filter(parts.get, parts), *_tuning(settings.optimizer, settings.threat)]
+
+
+def _fewest(size: int) -> str:
+    return "the fewest pixels" if size == 1 else f"the fewest squares of {size}×{size}"
 
 
 def _tuning(optimizer: Optimizer, threat: Threat) -> list[str]:

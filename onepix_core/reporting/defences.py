@@ -6,6 +6,7 @@ from onepix_core.attacks.result import Result
 from onepix_core.defences.table import DEFENCES
 from onepix_core.models.spec import DefenceSpec
 from onepix_core.optimizers.hotspot import UNDISGUISED
+from onepix_core.reporting.wording import listed
 
 LISTED = 5
 
@@ -25,7 +26,7 @@ def disguise(result: Result) -> str:
     """How the optimizer hid its edits from a defence; empty if it did not."""
     optimizer = result.settings.optimizer
     changed = [f"{name} {value}" for name, value in optimizer if UNDISGUISED.get(name, value) != value]
-    return f"{optimizer.title} disguised its edits, with {' and '.join(changed)}." if changed else ""
+    return f"{optimizer.title} disguised its edits, with {listed(changed)}." if changed else ""
 
 
 def pointing(suspects: Sequence[tuple[int, int]]) -> str:

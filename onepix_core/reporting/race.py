@@ -8,13 +8,22 @@ from onepix_core.reporting.names import optimizer_title
 from onepix_core.reporting.verdict import verdict
 from onepix_core.reporting.wording import count, listed, percent
 from onepix_core.search.history import Frame
+from onepix_core.search.threat import Threat
 
 ONE_RACE = "One image and one seed prove little, and the opening one was picked for Hotspot. The rates below count."
 
 
 def leader(results: Mapping[str, Result]) -> str:
-    """The first to fool the model, or else the closest."""
-    return min(results, key=lambda name: (results[name].found_at or float("inf"), -results[name].margin))
+    """The first to fool the model, or in a race for the fewest the one with the fewest edits; or else the closest."""
+    return min(results, key=lambda name: (_score(results[name]), -results[name].margin))
+
+
+def _score(result: Result) -> float:
+    return float("inf") if not result.found_at else len(result.edits) if result.settings.fewest else result.found_at
+
+
+def edits_used(result: Result) -> Threat:
+    return result.threat._replace(pixels=len(result.edits))
 
 
 def race_verdict(results: Mapping[str, Result]) -> tuple[str, str]:
@@ -24,8 +33,11 @@ def race_verdict(results: Mapping[str, Result]) -> tuple[str, str]:
     if best.already_wrong:
         return verdict(best), ""
     if best.found_at:
-        winners = [optimizer_title(name) for name, result in results.items() if result.found_at == best.found_at]
+        winners = [optimizer_title(name) for name, result in results.items() if _score(result) == _score(best)]
         finding = f"{listed(winners)} fooled it first, after {count(best.found_at, 'try', 'tries')}."
+        if best.settings.fewest:
+            finding = f"{listed(winners)} fooled it with the fewest: {edits_used(best)}."
+            finding += " Fewer may exist." * (len(best.edits) > 1)
         return finding, f"The race was stopped before all had finished. {ONE_RACE}" if stopped else ONE_RACE
     if stopped:
         tries = count(min(result.queries for result in stopped), "try", "tries")
@@ -55,6 +67,8 @@ def lane_ending(result: Result) -> str:
     answer = lane_answer(result.frames[-1], result.labels)
     if result.already_wrong:
         return f"Already wrong: {answer}"
+    if result.success and result.settings.fewest:
+        return f"✗ Fooled with {edits_used(result)}: {answer}"
     unfooled = "Stopped after" if result.stop_reason == "stopped" else "Not fooled within"
     tries = count(result.found_at or result.queries, "try", "tries")
     return f"{'✗ Fooled after' if result.success else unfooled} {tries}: {answer}"

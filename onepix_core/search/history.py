@@ -6,7 +6,7 @@ from pydantic import BaseModel, FiniteFloat, NonNegativeInt
 from onepix_core.models.answers import Answers
 from onepix_core.search.goal import Goal
 from onepix_core.search.stored_arrays import EditRows, HeatMap
-from onepix_core.search.threat import as_candidate
+from onepix_core.search.threat import as_candidate, count_visible
 
 MAX_FRAMES = 160
 MAX_DOTS = 100
@@ -30,6 +30,11 @@ class Frame(BaseModel, frozen=True):
     """Whether a censor rejects the best candidate."""
     heat: HeatMap | None = None
     """Where the optimizer expects gains, if it keeps such a map."""
+
+    @property
+    def needed(self) -> int | None:
+        """The edits of the smallest success so far, if there is one."""
+        return count_visible(self.edits) if self.best > 0 and len(self.edits) else None
 
 
 def bars(goal: Goal, answer: Answers) -> tuple[tuple[int, float], ...]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 from onepix_core.attacks.result import Result
 from onepix_core.models.answers import Answers
 from onepix_core.reporting.defences import pointing
+from onepix_core.reporting.race import edits_used
 from onepix_core.reporting.wording import count, named
 
 if TYPE_CHECKING:
@@ -52,6 +53,9 @@ class Duel:
             fooled = "the plain" if plain.success else "the defended" if defended.success else "neither"
             finding = f"Stopped after {count(stopped[0].queries, 'try', 'tries')}, with {fooled} model fooled so far."
             return finding, "An unfinished attack does not show whether a model holds."
+        if defended.success and plain.success and plain.settings.fewest:
+            finding = f"The plain model falls to {edits_used(plain)}, and the defended one to {edits_used(defended)}."
+            return finding, f"These are the fewest that each search found. {ONE_IMAGE}"
         if defended.success and plain.success and not self.replay_fools:
             lesson = "That is why replaying old attacks flatters a defence."
             return f"The defence stops the old attack, but a new search beats it in {tries}.", f"{lesson} {ONE_IMAGE}"

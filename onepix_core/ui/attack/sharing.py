@@ -42,7 +42,7 @@ def follow_link() -> None:
         model = DEFAULT_MODEL
     state.model, state.followed, state.link, state.hidden = model, query, link, link.hide
     state.use_picture(sample_picture(link.image or examples().get(model, examples()[DEFAULT_MODEL]).sample))
-    state.settings = ChosenSettings(fewest=link.fewest, **link.numbers)
+    state.settings = ChosenSettings(auto=link.auto, fewest=link.fewest and not link.auto, **link.numbers)
     state.settings.tune(link.optimizer)
 
 

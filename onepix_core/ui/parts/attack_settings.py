@@ -11,6 +11,7 @@ from onepix_core.ui.parts.controls import control
 from onepix_core.ui.work.settings import ChosenSettings, ranges
 
 PIXELS_HELP = "The most edits allowed. With a size above 1, each is a square of several pixels."
+AUTO_HELP = "Uses as many as it takes to fool the model, then spends the rest of the tries on taking them away."
 
 
 def pick_main_settings(chosen: ChosenSettings) -> None:
@@ -21,8 +22,11 @@ def pick_main_settings(chosen: ChosenSettings) -> None:
 
 
 def pick_edits_and_budget(chosen: ChosenSettings) -> None:
+    with control("edits", "auto"):
+        bind(st.toggle, "Find the fewest pixels", chosen, "auto", help=AUTO_HELP)
     with control("edits", horizontal=True, wrap=False):
-        _pick_number("Pixels", chosen, "pixels", help=PIXELS_HELP)
+        if not chosen.auto:
+            _pick_number("Pixels", chosen, "pixels", help=PIXELS_HELP)
         _pick_number("Size", chosen, "size", help="Each edit is a square of this side.")
         help = f"The most images shown to the model; up to {ranges()['budget'][1]:,} here."
         _pick_number("Tries", chosen, "budget", step=100, help=help)
@@ -38,7 +42,8 @@ def pick_more_settings(chosen: ChosenSettings, labels: tuple[str, ...]) -> None:
     with st.container(horizontal=True, wrap=False):
         pick_seed(chosen)
         _pick_number("Time limit (s)", chosen, "time_limit", optional=True, placeholder="None")
-    bind(st.toggle, "After a success, look for fewer pixels", chosen, "fewest")
+    if not chosen.auto:
+        bind(st.toggle, "Look for the fewest within Pixels", chosen, "fewest")
     _pick_optimizer_settings(chosen)
 
 

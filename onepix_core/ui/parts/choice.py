@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from onepix_core.attacks.examples import Example, examples
+from onepix_core.attacks.examples import Example
 from onepix_core.errors import OnepixError
 from onepix_core.models.registry import MODELS, is_bundled
 from onepix_core.optimizers.base import Optimizer
@@ -68,9 +68,8 @@ def load_choice(state: State) -> Choice | None:
 
 def _offer_photo_model(state: State) -> None:
     def switch() -> None:
-        picture = state.picture
-        state.use_example(PHOTO_MODEL, examples()[PHOTO_MODEL])
-        state.use_picture(picture)
+        state.model = PHOTO_MODEL
+        state.find_fewest()
 
     record = MODELS[PHOTO_MODEL]
     with control("model", "offer", horizontal=True, vertical_alignment="center"):

@@ -78,6 +78,7 @@ def _show_stage(live: LiveRace, was_running: bool, stale: bool) -> None:
         "stale": STALE if stale else "",
         "asked": live.asked,
         "image": live.scene.image_uri,
+        "fewest": live.setup.settings.fewest,
         "size": live.scene.size,
         "ticks": [*ticks[:: 1 + len(ticks) // MAX_TICKS], clock],
     } | live.describe(live, job is not None and not was_running)
@@ -92,9 +93,10 @@ def lane_view(lane: Lane, still: Frame, labels: tuple[str, ...], **look: Any) ->
     """With no seconds: here they would mostly show which lane ran while the page was being drawn."""
     ending = None
     if result := lane.result:
-        ending = {"kind": result.outcome, "at": result.found_at or result.queries, "text": lane_ending(result)}
+        at = result.found_at if result.found_at and not result.settings.fewest else result.queries
+        ending = {"kind": result.outcome, "at": at, "text": lane_ending(result)}
     frames = [
-        frame.model_dump(mode="json", exclude={"bars"}) | {"answer": lane_answer(frame, labels)}
+        frame.model_dump(mode="json", exclude={"bars"}) | {"answer": lane_answer(frame, labels), "needed": frame.needed}
         for frame in lane.frames or (still,)
     ]
     return {"outcome": ending, "frames": frames, **look}

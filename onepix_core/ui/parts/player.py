@@ -41,13 +41,14 @@ def finished(key: str, scene: Scene, result: Result, note: str = "", *, offer: b
     edits = stronger(result) if offer else None
     replay_note = "Slowed down so that you can watch; the clock shows the real time."
     return _payload(key, "finished", scene, result.frames, "Searching…", replay_note) | {
+        "fewest": result.settings.fewest,
         "verdict": {
             "outcome": result.outcome,
             "text": verdict(result),
             "note": f"{caveat(result)} {note}".strip(),
             "offer": edits and f"Try {edits}",
             "seconds": result.seconds,
-        }
+        },
     }
 
 
@@ -87,7 +88,7 @@ def _payload(key: str, status: str, scene: Scene, frames: Sequence[Frame], headl
         "ticks": [frame.queries for frame in frames],
         "frames": [
             frame.model_dump(mode="json", exclude={"bars"})
-            | {"bars": bar_rows(scene, frame.bars, changed=frame.queries > 0)}
+            | {"bars": bar_rows(scene, frame.bars, changed=frame.queries > 0), "needed": frame.needed}
             for frame in frames
         ],
     }

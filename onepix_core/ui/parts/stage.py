@@ -27,6 +27,7 @@ def show_stage(runs: Runs, setup: Setup, chosen: ChosenSettings, preview: Scene 
         if active:
             waiting = not active.search.turn.seated.is_set()
             payload = player.searching(active.key, active.scene, active.search.frames, waiting=waiting)
+            payload["fewest"] = active.setup.settings.fewest
         elif shown:
             offer = shown.setup.has_subject_of(setup) and not is_hidden_by_link("edits")
             payload = player.finished(shown.key, shown.scene, shown.result, shown.note, offer=offer)

@@ -118,6 +118,7 @@ class Playback {
   }
 }
 
+const neededInWords = ({ needed, queries }) => `${needed ?? "no success"} after ${queries} tries`;
 const fitnessInWords = ({ best, queries }) => `${Math.exp(best).toPrecision(2)} after ${queries} tries (${best > 0 ? "" : "not "}fooled)`;
 
 // Where one search is after this many queries: between `frame` and `next`.
@@ -201,12 +202,20 @@ class Stage {
   }
 }
 
-// Fitness on a log axis. `margins` are all that will be drawn, so that the axis stays put during playback.
-function drawFitness(canvas, look, margins, tries, curves) {
+// The edits needed so far, as logarithms. The count falls in steps, and has no value before the first success.
+function neededTrace(frames, queries) {
+  const past = frames.filter((frame) => frame.needed && frame.queries <= queries);
+  return past.flatMap((frame, index) => [frame.queries, past[index + 1]?.queries ?? Math.min(queries, frames.at(-1).queries)].map((at) => [at, Math.log(frame.needed)]));
+}
+const neededLogs = (frames) => frames.flatMap(({ needed }) => (needed ? Math.log(needed) : []));
+
+// Fitness, or with `counts` the edits needed, on a log axis. `margins` are the logarithms of all that will be drawn,
+// so that the axis stays put during playback.
+function drawCurves(canvas, look, margins, tries, curves, counts = false) {
   const { pen, width, height } = clearedPen(canvas);
   const [left, right, top, bottom] = [3.8 * look.size, width - look.size, look.size, height - 1.7 * look.size];
   const decades = margins.map((margin) => margin / Math.LN10);
-  const [low, high] = [Math.floor(Math.min(-1, ...decades)), Math.ceil(Math.max(1, ...decades))];
+  const [low, high] = [Math.floor(Math.min(counts ? 0 : -1, ...decades)), Math.ceil(Math.max(1, ...decades))];
   const x = (queries) => mix(left, right, queries / (tries || 1));
   const y = (margin) => mix(bottom, top, (margin / Math.LN10 - low) / (high - low));
   const line = (points, colour, lineWidth, dash = []) => {
@@ -221,17 +230,18 @@ function drawFitness(canvas, look, margins, tries, curves) {
   const stride = Math.ceil((high - low) / Math.max(2, Math.min(6, (bottom - top) / (1.3 * look.size))));
   for (let decade = Math.ceil(low / stride) * stride; decade <= high; decade += stride) {
     const level = y(decade * Math.LN10);
-    line([[left, level], [right, level]], decade ? "rgb(128 128 128 / 20%)" : look.text, 1, decade ? [] : [6, 4]);
+    const faint = decade || counts;
+    line([[left, level], [right, level]], faint ? "rgb(128 128 128 / 20%)" : look.text, 1, faint ? [] : [6, 4]);
     write(Math.abs(decade) < 4 ? String(Number(`1e${decade}`)) : `1e${decade}`, "right", left - 6, level + look.size / 3);
   }
-  write(width > 34 * look.size ? "fooled above this line" : "fooled ↑", "left", left + 4, y(0) - 5);
+  if (!counts) write(width > 34 * look.size ? "fooled above this line" : "fooled ↑", "left", left + 4, y(0) - 5);
   write("0", "left", left, height - 4);
   write(tries ? `${tries.toLocaleString("en")} tries` : "tries", "right", right, height - 4);
 
   for (const { trace, colour, lineWidth = 3, dash, tip } of curves) {
     const points = trace.map(([queries, margin]) => [x(queries), y(margin)]);
     line(points, colour, lineWidth, dash);
-    if (tip === undefined) continue;
+    if (tip === undefined || !points.length) continue;
     const [across, down] = points.at(-1);
     pen.beginPath();
     pen.arc(across, down, look.size * (tip ? 0.67 : 0.38), 0, 2 * Math.PI);

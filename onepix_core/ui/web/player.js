@@ -33,12 +33,16 @@ class Player extends Playback {
     }
     this.stage.draw(moment, this.ended, this.wishes.marks);
     this.drawPair([momentOf(frames, 0), moment]);
-    drawFitness(this.find(".curve"), this.look, frames.flatMap(({ best, mean }) => [best, mean]), frames.at(-1).queries, [
-      { trace: trace("mean"), colour: this.look.colour("--other"), lineWidth: 2, dash: [2, 3] },
-      { trace: trace("best"), colour: this.look.colour("--rival"), tip: "" },
-    ]);
+    const counting = Boolean(this.data.fewest && frame.needed);
+    const [best, mean] = ["--rival", "--other"].map(this.look.colour);
+    const curves = counting
+      ? [{ trace: neededTrace(frames, queries), colour: best, tip: "" }]
+      : [{ trace: trace("mean"), colour: mean, lineWidth: 2, dash: [2, 3] }, { trace: trace("best"), colour: best, tip: "" }];
+    const values = counting ? neededLogs(frames) : frames.flatMap((each) => [each.best, each.mean]);
+    this.find(".chart").classList.toggle("counting", counting);
+    drawCurves(this.find(".curve"), this.look, values, frames.at(-1).queries, curves, counting);
     drawBars(this.find(".bars"), frame.bars, next.bars, eased);
-    this.drawWords(frame);
+    this.drawWords(frame, counting);
   }
 
   // Before and after, each under its answer.
@@ -69,7 +73,7 @@ class Player extends Playback {
     return make("figure", {}, canvas, make("figcaption", {}, `Edit at ${x}, ${y}`));
   }
 
-  drawWords(frame) {
+  drawWords(frame, counting) {
     const offer = this.ended && this.data.verdict.offer;
     setText(Object.assign(this.find(".offer"), { hidden: !offer }), offer || "");
     const legend = frame.heat ? "Dots: tries. Ring: the best. Glow: touchy places." : "Dots: tries. Ring: the best so far.";
@@ -78,7 +82,10 @@ class Player extends Playback {
     const { seconds } = this.ended ? this.data.verdict : frame;
     setText(this.find(".clock"), `try ${frame.queries.toLocaleString("en")} · real time ${seconds.toFixed(2)} s`);
     const start = Math.exp(this.data.frames[0].best).toPrecision(2);
-    setLabel(this.find(".curve"), `A chart. Fitness goes from ${start} to ${fitnessInWords(frame)}; above 1 is fooled.`);
+    const fitness = `A chart. Fitness goes from ${start} to ${fitnessInWords(frame)}; above 1 is fooled.`;
+    setLabel(this.find(".curve"), counting ? `A chart of the edits needed: ${neededInWords(frame)}.` : fitness);
+    const unit = (this.data.size > 1 ? "square" : "pixel") + (frame.needed > 1 ? "s" : "");
+    setText(this.find(".needed b"), counting ? `${frame.needed.toLocaleString("en")} ${unit}` : "");
   }
 }
 

@@ -23,20 +23,24 @@ class Race extends Playback {
 
   draw(queries) {
     const { lanes, size, ticks } = this.data;
+    const counting = Boolean(this.data.fewest) && lanes.some(({ frames }) => momentOf(frames, queries).frame.needed);
     const curves = lanes.map(({ frames, colour, dashed, outcome, uncharted }, index) => {
       const [moment, stage] = [momentOf(frames, queries), this.stages[index]];
       const over = Boolean(outcome) && queries >= (outcome.at ?? frames.at(-1).queries);
       stage.paint(this.image, moment.frame.edits, size);
       stage.draw(moment, over, this.wishes.marks);
       const caption = stage.canvas.nextSibling;
-      setText(caption, over ? outcome.text : moment.frame.answer);
+      const { needed, answer } = moment.frame;
+      setText(caption, over ? outcome.text : counting && needed ? `Fooled with ${needed} so far: ${answer}` : answer);
       caption.className = over ? outcome.kind : "";
-      return uncharted ? [] : { trace: moment.trace("best"), colour, dash: dashed ? [7, 4] : [], tip: String(index + 1) };
+      return uncharted ? [] : { trace: counting ? neededTrace(frames, queries) : moment.trace("best"), colour, dash: dashed ? [7, 4] : [], tip: String(index + 1) };
     });
-    const margins = lanes.flatMap(({ frames }) => frames.map(({ best }) => best));
-    drawFitness(this.find(".curve"), this.look, margins, ticks.at(-1), curves.flat());
-    const reached = ({ title, frames, uncharted }) => (uncharted ? [] : `${title}: ${fitnessInWords(momentOf(frames, queries).frame)}`);
-    setLabel(this.find(".curve"), `A chart of fitness; above 1 is fooled. ${lanes.flatMap(reached).join("; ")}.`);
+    const margins = lanes.flatMap(({ frames }) => (counting ? neededLogs(frames) : frames.map(({ best }) => best)));
+    drawCurves(this.find(".curve"), this.look, margins, ticks.at(-1), curves.flat(), counting);
+    setText(this.find(".chart b"), counting ? "Edits needed" : "How close to fooled");
+    setText(this.find(".chart span"), counting ? "each search’s fewest so far" : "each search’s best fitness so far");
+    const reached = ({ title, frames, uncharted }) => (uncharted ? [] : `${title}: ${(counting ? neededInWords : fitnessInWords)(momentOf(frames, queries).frame)}`);
+    setLabel(this.find(".curve"), `A chart of ${counting ? "the edits needed" : "fitness; above 1 is fooled"}. ${lanes.flatMap(reached).join("; ")}.`);
     setText(this.find(".clock"), `try ${Math.floor(queries).toLocaleString("en")} for each`);
   }
 }

@@ -42,6 +42,8 @@ class ChosenSettings:
 
     optimizer: str = DEFAULT_OPTIMIZER
     pixels: int = 1
+    auto: bool = False
+    """Whether to find the fewest pixels, in place of `pixels`."""
     size: int = 1
     budget: int = field(default_factory=lambda: min(500, MAX_TRIES()))
     seed: int = 0
@@ -53,15 +55,18 @@ class ChosenSettings:
 
     def setup(self, model: str, picture: Picture) -> Setup:
         optimizer = make_optimizer(self.optimizer, self.tuning.get(self.optimizer))
-        settings = Settings(optimizer=optimizer, fewest=self.fewest, **{name: vars(self)[name] for name in ranges()})
+        numbers = {name: vars(self)[name] for name in ranges()}
+        numbers["pixels"] = "auto" if self.auto else self.pixels
+        settings = Settings(optimizer=optimizer, fewest=self.fewest or self.auto, **numbers)
         return Setup(model, picture, settings, self.target)
 
     def take(self, settings: Settings, target: int | None = None) -> None:
         """Show these, as far as the controls can."""
-        values = dict(settings, pixels=settings.threat.pixels)
+        self.auto = settings.pixels == "auto"
+        values = dict(settings, pixels=self.pixels) if self.auto else dict(settings)
         for name, (low, high) in ranges().items():
             setattr(self, name, values[name] and min(max(values[name], low), high))
-        self.fewest, self.target = settings.fewest, target
+        self.fewest, self.target = settings.fewest and not self.auto, target
         if type(settings.optimizer) in OPTIMIZERS.values():
             self.tune(settings.optimizer)
 

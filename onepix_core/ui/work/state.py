@@ -87,15 +87,28 @@ class State:
 
     def use_model(self, name: str) -> None:
         """A new model brings its own example, unless the visitor has chosen a picture that suits it."""
+        from_small = _is_small(self.model)
         self.model, self.settings.target, key = name, None, self.picture.key
         suggested = key in {example.sample for example in examples().values()}
-        if is_bundled(name) or (name in OFFERED and max(OFFERED[name].input_size) <= 32):
+        if _is_small(name):
             if suggested and key not in cifar_sample():
                 self.use_example(name, examples()[DEFAULT_MODEL])
-        elif name in examples() and (suggested or key in cifar_sample()):
+            return
+        if name in examples() and (suggested or key in cifar_sample()):
             self.use_example(name, examples()[name])
         elif key in cifar_sample():
             self.use_picture(sample_picture(next(iter(photographs()))))
+        if from_small or suggested:
+            self.find_fewest()
+
+    def find_fewest(self) -> None:
+        """The settings that fool nearly any photo. A large model seldom falls to a count that is fixed beforehand."""
+        white_box = self.model not in OFFERED or OFFERED[self.model].gives == "gradients"
+        self.settings = ChosenSettings(optimizer="guided" if white_box else "hotspot", auto=True)
+
+
+def _is_small(name: str) -> bool:
+    return is_bundled(name) or (name in OFFERED and max(OFFERED[name].input_size) <= 32)
 
 
 def visitor_state() -> State:
