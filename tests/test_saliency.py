@@ -15,6 +15,7 @@ from onepix_core.explain.ripple import ripple
 from onepix_core.explain.saliency import available_methods, saliency
 from onepix_core.images.gallery import photographs
 from onepix_core.models.registry import MODELS
+from onepix_core.reporting.explanations import ripple_summary
 from onepix_core.reporting.pictures import before_after_change
 from tests.architectures import random_model
 from tests.toys import constant, grey, toy
@@ -116,7 +117,7 @@ def test_a_model_whose_only_map_is_its_first_layer_has_no_grad_cam_and_its_rippl
     assert "grad-cam" not in available_methods(model)
     with pytest.raises(OnepixError, match="no map of places in the last layers"):
         saliency(model, IMAGE, 0, "grad-cam")
-    assert "the last layer that can be drawn" in ripple(model, attack(model, IMAGE[0], budget=10)).summary()
+    assert "the last layer that can be drawn" in ripple_summary(ripple(model, attack(model, IMAGE[0], budget=10)))
 
 
 def test_concurrent_maps_equal_solo_maps(cifar_cnn, opening_image):

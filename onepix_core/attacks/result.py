@@ -1,6 +1,5 @@
 """The outcome of an attack, which is also the run file."""
 
-from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -49,7 +48,7 @@ class Result(BaseModel, frozen=True):
     stop_reason: StopReason
     frames: Annotated[tuple[Frame, ...], Field(repr=False, min_length=1, max_length=MAX_FRAMES)]
 
-    @cached_property
+    @property
     def image(self) -> Pixels:
         """`original` with the edits on it."""
         return self.threat.image(self.original, self.edits)
