@@ -1,17 +1,15 @@
 """How often the player fails to reach a verdict. Usage: python -m benchmarks.stuck [LOADS [BUSY_PROCESSES]]"""
 
-import subprocess
 import sys
-from contextlib import ExitStack
 
 from playwright.sync_api import TimeoutError as Timeout
 
+from benchmarks.busy import busy_programs
 from tests.browser.harness import SCREEN, chromium, open_attack, serve
 
 LINK = "Attack?image=00010&optimizer=random&hide=model,image,more&seed="
 PATIENCE_SECONDS = 30
 MOST_STUCK = 20
-SPIN = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: pass"
 
 
 def is_stuck(page, url):
@@ -30,14 +28,13 @@ def is_stuck(page, url):
 
 def main(loads=300, busy=2):
     stuck = done = 0
-    with serve() as server, chromium() as browser, ExitStack() as spinners:
+    with serve() as server, chromium() as browser:
         page = browser.new_page(viewport=SCREEN)
         open_attack(page, server)
-        for _ in range(busy):
-            spinners.callback(spinners.enter_context(subprocess.Popen([sys.executable, "-c", SPIN])).kill)
-        while done < loads and stuck < MOST_STUCK:
-            stuck += is_stuck(page, f"{server.url}/{LINK}{done}")
-            done += 1
+        with busy_programs(busy):
+            while done < loads and stuck < MOST_STUCK:
+                stuck += is_stuck(page, f"{server.url}/{LINK}{done}")
+                done += 1
     print(f"{stuck} of {done} loads stuck, beside {busy} busy processes")
 
 

@@ -1,5 +1,6 @@
 """Find the few pixels that fool an image classifier."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier as Classifier
     from onepix_core.models.loading import load_model as load_model
     from onepix_core.reporting.audit.running import audit as audit
+
+# PyTorch's threads otherwise spin while they wait, which makes a busy machine crawl. It reads this as it is imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 # Imported on first use: PyTorch takes seconds, and `--help` and the first paint must not wait for it.
 _HOMES = {

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -99,6 +100,14 @@ def test_help_and_the_first_paint_need_no_pytorch():
         "import sys, onepix_core.cli.main, onepix_core.attacks.result; print({'torch', 'scipy'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the report of GNU's OpenMP")
+@pytest.mark.parametrize(("chosen", "spins"), [({}, False), ({"OMP_WAIT_POLICY": "ACTIVE"}, True)])
+def test_waiting_threads_sleep_unless_the_user_chose_otherwise(chosen, spins):
+    env = {name: value for name, value in os.environ.items() if "OMP_" not in name} | {"OMP_DISPLAY_ENV": "VERBOSE"}
+    ran = subprocess.run([sys.executable, "-c", "import onepix_core, torch"], env=env | chosen, capture_output=True)
+    assert (b"GOMP_SPINCOUNT = '0'" not in ran.stderr) == spins
 
 
 def test_explain_prints_no_warning_of_a_library(opening_file, tmp_path):

@@ -120,7 +120,7 @@ def settle(future: Future[T], work: Callable[[], T]) -> None:
 
 
 def _share_the_cores(queue: Queue) -> None:
-    """PyTorch's threads spin while they wait for each other, which wastes a core that another job could use."""
+    """Jobs that run side by side split the cores, so that their threads do not wait for each other."""
     import torch
 
     threads = max(1, _all_threads() // min(queue.seats, max(1, queue.demand)))
