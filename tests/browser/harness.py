@@ -124,3 +124,24 @@ def download(page, name):
 def upload(page, name, data):
     page.locator("input[type=file]").last.set_input_files({"name": name, "mimeType": "image/png", "buffer": data})
     settle(page)
+
+
+def connection_dropper(page):
+    """A function that takes the page offline for some milliseconds, and waits until it is back."""
+    sockets, online = [], [True]
+
+    def connect(route):
+        sockets.append((route, route.connect_to_server())) if online[0] else route.close()
+
+    def drop(milliseconds):
+        online[0], before = False, len(sockets)
+        for end in sockets[-1]:
+            end.close()
+        page.wait_for_timeout(milliseconds)
+        online[0] = True
+        while len(sockets) == before:
+            page.wait_for_timeout(100)
+        page.wait_for_timeout(500)
+
+    page.route_web_socket(re.compile("stream"), connect)
+    return drop

@@ -18,6 +18,7 @@ from tests.browser.harness import (
     ONEPIX,
     SCREEN,
     choose,
+    connection_dropper,
     download,
     enter,
     open_attack,
@@ -40,27 +41,6 @@ def class_server(browser):
 def shared_link(page):
     press(page, "Share a link")
     return page.get_by_test_id("stCode")
-
-
-def connection_dropper(page):
-    """A function that takes the page offline for some milliseconds, and waits until it is back."""
-    sockets, online = [], [True]
-
-    def connect(route):
-        sockets.append((route, route.connect_to_server())) if online[0] else route.close()
-
-    def drop(milliseconds):
-        online[0], before = False, len(sockets)
-        for end in sockets[-1]:
-            end.close()
-        page.wait_for_timeout(milliseconds)
-        online[0] = True
-        while len(sockets) == before:
-            page.wait_for_timeout(100)
-        page.wait_for_timeout(500)
-
-    page.route_web_socket(re.compile("stream"), connect)
-    return drop
 
 
 def test_the_story_fits_one_screen_and_says_how_often_attacks_fail(page, server):

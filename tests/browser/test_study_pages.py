@@ -6,7 +6,18 @@ from playwright.sync_api import expect
 from onepix_core import attack, audit
 from onepix_core.attacks.examples import examples
 from onepix_core.studies.saved import saved_study
-from tests.browser.harness import ONEPIX, download, enter, open_attack, pick, press, run_to_verdict, serve, settle
+from tests.browser.harness import (
+    ONEPIX,
+    connection_dropper,
+    download,
+    enter,
+    open_attack,
+    pick,
+    press,
+    run_to_verdict,
+    serve,
+    settle,
+)
 from tests.test_own_models import save_onnx
 from tests.toys import write_images
 
@@ -88,30 +99,18 @@ def test_a_finished_study_names_its_settings_outlives_an_estimate_and_is_marked_
 
 
 def test_a_study_outlives_a_short_drop_and_says_when_a_long_one_cut_it_short(page):
-    sockets, online = [], [True]
-
-    def drop(milliseconds):
-        online[0], before = False, len(sockets)
-        for end in sockets[-1]:
-            end.close()
-        page.wait_for_timeout(milliseconds)
-        online[0] = True
-        while len(sockets) == before:
-            page.wait_for_timeout(100)
+    drop = connection_dropper(page)
 
     def attacks_done():
         return int(page.get_by_text(re.compile(r"^\d+ of \d+ attacks")).inner_text().split()[0])
 
-    page.route_web_socket(
-        re.compile("stream"), lambda to: sockets.append((to, to.connect_to_server())) if online[0] else to.close()
-    )
-    with serve(env={"ONEPIX_GRACE_SECONDS": "4", "ONEPIX_MAX_STUDY_TRIES": "9000000"}) as server:
+    with serve(env={"ONEPIX_GRACE_SECONDS": "10", "ONEPIX_MAX_STUDY_TRIES": "9000000"}) as server:
         start_study(page, server, 240, 2000)
         expect(page.locator("td button").nth(1)).not_to_have_attribute("title", "Not finished")
         drop(100)
         later = page.locator("td button").nth(attacks_done() // 3 + 4)
         expect(later).not_to_have_attribute("title", "Not finished")
-        drop(5500)
+        drop(12_000)
         expect(headline(page)).to_contain_text("Cut short.")
         expect(page.get_by_text("the connection was lost for too long")).to_contain_text("only what was finished")
 
