@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 PICKED_NOTE = "This example was picked because it succeeds; many attacks fail."
 QUICK_RUN_SECONDS = 0.08
-FIRST_FRAME_SECONDS = 0.2
+FIRST_FRAME_SECONDS = 0.4
 
 
 @dataclass(eq=False)
