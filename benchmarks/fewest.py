@@ -50,7 +50,7 @@ def ours(model, image, label, time_limit):
 
 def side_by_side(peer, model, image, label, steps):
     theirs = sigma_zero(peer, model, image, label, steps)
-    return {"σ-zero": theirs, "auto": ours(model, image, label, theirs["seconds"])}
+    return {"σ-zero": theirs, "auto": ours(model, image, label, theirs["seconds"] * 100 / steps)}
 
 
 def line(name, pairs):

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from onepix_core.arrays import Pixels
+from onepix_core.arrays import Ints, Pixels
 from onepix_core.errors import OnepixError
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, in pixels."""
 
 
 @dataclass(frozen=True)
@@ -26,17 +29,31 @@ class Resize:
         image = as_pixels(image, dimensions=3)
         if image.shape[:2] == self.size:  # so that a saved attack survives being loaded
             return image
-        have, want = np.array(image.shape[:2]), np.array(self.size)
+        kept, box = self._kept(image.shape)
+        resample = Image.Resampling[self.interpolation.upper()]
+        # Resizing only the kept box costs the same for a panorama as for a square.
+        fitted = np.array(Image.fromarray(image).resize((kept[1], kept[0]), resample, box))
+        return np.pad(fitted, [*((gap // 2, gap - gap // 2) for gap in self.size - kept), (0, 0)])
+
+    def box(self, shape: tuple[int, ...]) -> Box:
+        """The part of a picture of `shape` (h, w) that the model sees. With black borders, it sticks out."""
+        if shape[:2] == self.size:
+            return 0, 0, shape[1], shape[0]
+        kept, (left, top, right, bottom) = self._kept(shape)
+        step = np.array([bottom - top, right - left]) / kept
+        top, left = start = (top, left) - (self.size - kept) // 2 * step
+        bottom, right = start + self.size * step
+        return left, top, right, bottom
+
+    def _kept(self, shape: tuple[int, ...]) -> tuple[Ints, Box]:
+        """How much (h, w) of the model's input the picture fills, and from which part of the picture."""
+        have, want = np.array(shape[:2]), np.array(self.size)
         scales = np.floor(want / self.crop) / have
         scaled = np.floor(have * (scales if self.squash else scales.max()) + 1e-6)
         kept = np.minimum(scaled, want).astype(int)
         top, left = start = np.round((scaled - kept) / 2) * have / scaled
         bottom, right = np.minimum(start + kept * have / scaled, have)
-        resample = Image.Resampling[self.interpolation.upper()]
-        # Resizing only the kept box costs the same for a panorama as for a square.
-        box = (left, top, right, bottom)
-        fitted = np.array(Image.fromarray(image).resize((kept[1], kept[0]), resample, box))
-        return np.pad(fitted, [*((gap // 2, gap - gap // 2) for gap in want - kept), (0, 0)])
+        return kept, (left, top, right, bottom)
 
 
 def as_pixels(images: object, dimensions: int) -> Pixels:
