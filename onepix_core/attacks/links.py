@@ -36,7 +36,7 @@ class Link:
 def link_query(model: str, image: str | None, settings: Settings, target: int | None, hide: Sequence[str] = ()) -> str:
     """Write a link's query. It gives the defaults too, so that the link outlives a change of them."""
     values = {"v": VERSION, "model": model, "image": image, "optimizer": settings.optimizer.name}
-    values |= settings.model_dump(exclude={"optimizer", "fewest"})
+    values |= settings.model_dump(include={"pixels", "size", "budget", "seed", "time_limit"})
     values |= {"target": None if target is None else str(target), "fewest": "1" if settings.fewest else None}
     values |= {OWN + name: value for name, value in settings.optimizer.model_dump(exclude={"name"}).items()}
     values["hide"] = ",".join(hide) or None

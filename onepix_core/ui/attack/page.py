@@ -101,7 +101,7 @@ def _start(state: State, choice: Choice) -> None:
         state.runs.problems.append(str(error))
         return
     picked = example is not None and (
-        (setup.picture.key, setup.settings.optimizer, setup.settings.threat, setup.target)
+        (setup.picture.key, setup.settings.optimizer, setup.settings.threat[:2], setup.target)
         == (example.sample, make_optimizer(example.optimizer), (example.pixels, example.size), None)
     )
     state.runs.start(Run(setup, replace(scene, goal=goal, size=setup.settings.size), picked), choice.model)

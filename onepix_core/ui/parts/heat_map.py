@@ -33,7 +33,10 @@ def show_heat_map(study: Study, key: str, *, can_open: bool = True) -> None:
             "group": model_title(model.name) if by_model else optimizer_title(optimizer),
             "name": str(threat),
             "first": threat == plan.threats[0],
-            "cells": [_cell(rows, places.get((image, model.name, optimizer, *threat))) for image in study.images],
+            "cells": [
+                _cell(rows, places.get((image, model.name, optimizer, threat.pixels, threat.size)))
+                for image in study.images
+            ],
         }
         for model in plan.models
         for optimizer in plan.optimizers
