@@ -1,6 +1,7 @@
 """What the commands print: results on standard output, progress on standard error."""
 
 import json
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,6 +11,7 @@ import typer
 
 from onepix_core.arrays import Progress, TitledProgress
 
+LINE_SECONDS = 15
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
 
@@ -25,7 +27,7 @@ def progress_bar(title: str) -> Iterator[Progress]:
 
 @contextmanager
 def titled_progress_bar(title: str = "") -> Iterator[TitledProgress]:
-    """The bar is drawn on a terminal only, and leaves no trace."""
+    """On a terminal, a bar that leaves no trace. In a log, a line now and then."""
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress as Bar
@@ -33,4 +35,13 @@ def titled_progress_bar(title: str = "") -> Iterator[TitledProgress]:
     console = Console(stderr=True)
     with Bar(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=None)
-        yield lambda title, done, total: bar.update(task, description=escape(title), completed=done, total=total)
+        last_line = time.monotonic()
+
+        def advance(title: str, done: int, total: int) -> None:
+            nonlocal last_line
+            bar.update(task, description=escape(title), completed=done, total=total)
+            if bar.disable and time.monotonic() - last_line >= LINE_SECONDS:
+                last_line = time.monotonic()
+                typer.echo(f"{title}: {done:,} of {total:,}", err=True)
+
+        yield advance
