@@ -96,14 +96,14 @@ class MarginTrend(NamedTuple):
     attacks: int
     smaller: float
     larger: float
-    """The share of the attacks that succeed on each model's images with the smaller, and the larger, clean margins."""
+    """The mean value, by default the share fooled, on each model's images with the smaller and the larger margins."""
     p: float
     """From shuffling whole images."""
 
 
-def margin_trend(study: Study, rows: Sequence[Row]) -> MarginTrend:
+def margin_trend(study: Study, rows: Sequence[Row], value: Callable[[Row], float] = MEASURES["fooled"]) -> MarginTrend:
     """Margins are ranked within each model, as logits differ in scale. All must have attacked the same images."""
-    models = {name: by_image(group, MEASURES["fooled"]) for name, group in grouped(rows, lambda r: r.model).items()}
+    models = {name: by_image(group, value) for name, group in grouped(rows, lambda r: r.model).items()}
     images = list(dict.fromkeys(row.image for row in rows))
     shares = np.array([[each[image] for image in images] for each in models.values()])
     leads = np.array([[study.clean[image, model].lead for image in images] for model in models])

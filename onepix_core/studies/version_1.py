@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Annotated
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, PlainSerializer
 
 from onepix_core.defences.table import DEFENCES
 from onepix_core.models.spec import DefenceSpec
@@ -24,8 +24,12 @@ IDS = {
 }
 Id = BeforeValidator(lambda stored: IDS.get(stored, stored) if isinstance(stored, str) else stored)
 """Marks a field that may hold such words."""
-StoredThreat = Annotated[Threat, BeforeValidator(lambda stored: stored[:3] if isinstance(stored, list) else stored)]
-"""Under its old key, `parse_json` does not limit its length, and each spare item would cost an error."""
+StoredThreat = Annotated[
+    Threat,
+    BeforeValidator(lambda stored: stored[:2] if isinstance(stored, list) else stored),
+    PlainSerializer(lambda threat: threat[:2]),
+]
+"""Stored as (pixels, size). Under its old key nothing limits its length, and each spare item would cost an error."""
 
 
 def defence_of(model: object, description: object) -> DefenceSpec | None:
