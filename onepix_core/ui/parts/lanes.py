@@ -59,7 +59,7 @@ def _start(fresh: LiveRace, model: "Classifier") -> LiveRace:
 
     def run(turn: Turn) -> None:
         fresh.race.pause = turn.pause
-        options = settings.model_dump(exclude={"optimizer"})
+        options = {name: value for name, value in fresh.setup.options.items() if name != "optimizer"}
         fresh.race.run(model, scene.original, turn.stop, label=scene.goal.true_class, **options)
 
     return replace(fresh, scene=replace(scene, size=settings.size), job=VisitorJob.start(run))

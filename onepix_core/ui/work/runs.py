@@ -136,7 +136,7 @@ class Runs:
         self.collect()
         self.cancel()
         setup, label = run.setup, run.setup.picture.label
-        options = dict(setup.settings, target=setup.target, label=label if label in model.labels else None)
+        options = dict(setup.options, target=setup.target, label=label if label in model.labels else None)
         run.model = model
         run.search = watch(model, run.scene.original, options, bundled=setup.picture.sample is not None)
         self.active, self.wanted = run, False

@@ -32,6 +32,11 @@ class Setup:
     settings: Settings
     target: int | None = None
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """For `attack`, which decides by the model whether edits are grey."""
+        return {name: value for name, value in self.settings if name != "grey"}
+
     def has_subject_of(self, other: "Setup") -> bool:
         return (self.model, self.picture.key) == (other.model, other.picture.key)
 
