@@ -9,10 +9,11 @@ import psutil
 
 from benchmarks.visitor import visit
 from onepix_core import attack, load_image, load_model
-from onepix_core.images.gallery import cifar_sample
+from onepix_core.images.gallery import cifar_sample, photographs
 from tests.browser.harness import ONEPIX, serve
 
 VISITORS, BUDGET, LIMIT_SECONDS = 30, 500, 600
+PHOTO_VISITORS = 10
 
 
 async def one_round(title, visitors, seed, process, seen):
@@ -42,12 +43,22 @@ async def lesson(server, keys, rounds):
     return seen
 
 
+async def photos(server):
+    links = (f"model=resnet18&image={key}&pixels=auto&optimizer=guided" for key in list(photographs())[:PHOTO_VISITORS])
+    async with AsyncExitStack() as stack:
+        visitors = [await stack.enter_async_context(visit(server.url, link)) for link in links]
+        times = await asyncio.gather(*(visitor.first_success(BUDGET) for visitor in visitors))
+    print(f"{len(times)} on ResNet-18 with auto: first successes after {min(times):.1f} to {max(times):.1f} s")
+
+
 def main(rounds=10):
     model, samples = load_model(), cifar_sample()
     images = {key: load_image(sample.path) for key, sample in samples.items()}
     right = [key for key in images if model.labels[model.predict([images[key]]).argmax()] == samples[key].label]
     with serve((*ONEPIX[:-1], "--shared", "--port")) as server:
         seen = asyncio.run(asyncio.wait_for(lesson(server, right[:VISITORS], int(rounds)), LIMIT_SECONDS))
+    with serve((*ONEPIX[:-1], "--shared", "--port")) as server:
+        asyncio.run(asyncio.wait_for(photos(server), LIMIT_SECONDS))
     same = 0
     for key, seed, frame in seen:
         solo = attack(model, images[key], budget=BUDGET, seed=seed)

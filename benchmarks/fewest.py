@@ -14,15 +14,7 @@ import torch
 
 from benchmarks import data, runs
 from benchmarks.attackers import Counted
-from onepix_core import attack, load_image, load_model
-from onepix_core.images.gallery import photographs
-
-
-def photos(model, imagenet, count):
-    """`count` from the gallery and as many from ImageNet, each with the model's own answer as its class."""
-    gallery = [model.resize(load_image(sample.path)) for sample in photographs().values()][:count]
-    images = gallery + [image for image, _ in data.imagenet(model, imagenet, count)]
-    return list(zip(images, model.classify(images).classes.tolist(), strict=True))
+from onepix_core import attack, load_model
 
 
 def pixels_changed(model, image, label, attacked):
@@ -79,7 +71,7 @@ def main():
     lines = ["| Model | Photos | Fooled | Pixels | Seconds | `auto`'s first success, s |", "|---|---|---|---|---|---|"]
     for name in options.model:
         model, kept = load_model(name), runs.Kept(options.out / f"fewest-{name}-{options.photos}x{options.steps}.json")
-        examples = photos(model, options.imagenet, options.photos)
+        examples = data.gallery_and_imagenet(model, options.imagenet, options.photos)
         sigma_zero(peer, model, *examples[0], steps=2)  # neither pays for the first passes, or for set-up
         ours(model, *examples[0], time_limit=0.1)
         pairs = [kept.get(str(n), side_by_side, peer, model, *each, options.steps) for n, each in enumerate(examples)]

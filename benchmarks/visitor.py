@@ -32,6 +32,13 @@ class Visitor:
             await self.changed.wait()
             self.changed.clear()
 
+    async def first_success(self, budget):
+        """Seconds from the click until the page shows that the model is fooled. The search goes on."""
+        started, old = time.perf_counter(), self.player["key"]
+        await self.rerun(**{"Run attack": True, "Tries": budget})
+        await self.until(lambda: self.player["key"] != old and self.player["frames"][-1].get("needed"))
+        return time.perf_counter() - started
+
     async def attack(self, budget, seed):
         """Seconds from the click to the first frame, to the verdict, and to the whole page with its saliency."""
         started, old = time.perf_counter(), self.player["key"]

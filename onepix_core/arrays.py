@@ -18,3 +18,10 @@ Progress = Callable[[int, int], None]
 """Takes how much is done, and of how much."""
 TitledProgress = Callable[[str, int, int], None]
 """Takes what is being done, too."""
+
+
+def differences(image: Pixels, other: Pixels) -> Mask:
+    """(h, w): the pixels at which two images (h, w, 3) differ."""
+    red, green, blue = (image != other).transpose(2, 0, 1)
+    differs: Mask = red | green | blue  # several times quicker than any(axis=2)
+    return differs

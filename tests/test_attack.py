@@ -39,7 +39,7 @@ def test_a_constant_model_uses_the_budget_and_reports_its_closest_attempt(optimi
     assert len(spy.seen) == 333 + 2  # the clean prediction and the final check go uncounted
     assert result.edits
     assert verdict(result).startswith("Not fooled within 333 tries")
-    assert stronger(result) == (3, 1)
+    assert stronger(result)[:2] == (3, 1)
 
 
 @every_optimizer

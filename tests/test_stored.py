@@ -43,6 +43,9 @@ VERSION_1 = [
     *(("lab.json", file) for file in (V1 / "lab-defences.json", *sorted(ASSETS.glob("studies/lab-*.json")))),
     *(("study.jsonl", file) for file in (V1 / "half-audit-censor.jsonl", ASSETS / "studies/architectures.jsonl")),
 ]
+LATER = sorted(file for name in READERS for file in V1.parent.glob(f"v[2-9]/{name}"))
+PICTURES = ("seen", "picture")
+"""Their bytes depend on the library that wrote them."""
 RENAMED = {"fit": "resize", "outcomes": "studies", "description": "defence"}
 DROPPED = {"reach": 255, "run": 1, "alarm": None, "version": 1}
 """Of hotspot's settings, version 2 tells those left open from those set."""
@@ -78,11 +81,18 @@ def test_nothing_of_a_version_1_file_is_lost(name, file):
     assert all(holds(after, before) for before, after in records(name, file))
 
 
-@pytest.mark.parametrize("name", ["run.json", "lab.json", "study.jsonl"])
-def test_a_version_2_file_opens_whole(name):
-    pairs = list(records(name, V1.parent / "v2" / name))
-    assert pairs[0][0]["version"] == 2
-    assert all(before.items() <= after.items() for before, after in pairs)
+def within(old, new):
+    """A later version may add to a record, at any depth."""
+    if isinstance(old, dict):
+        return all(key in PICTURES or key == "version" or within(value, new[key]) for key, value in old.items())
+    return len(old) == len(new) and all(map(within, old, new)) if isinstance(old, list) else old == new
+
+
+@pytest.mark.parametrize("file", LATER, ids=lambda file: f"{file.parent.name}/{file.name}")
+def test_a_later_version_opens_whole(file):
+    pairs = list(records(file.name, file))
+    assert f"v{pairs[0][0]['version']}" == file.parent.name
+    assert all(within(before, after) for before, after in pairs)
 
 
 def test_a_version_1_run_with_a_censor_loses_its_extra_class(cifar_cnn):

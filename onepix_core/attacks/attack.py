@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 
 from onepix_core.arrays import Pixels
-from onepix_core.attacks.defaults import default_budget, default_optimizer
+from onepix_core.attacks.defaults import default_budget, default_optimizer, default_pixels, default_size
 from onepix_core.attacks.result import Result
 from onepix_core.attacks.settings import Settings
+from onepix_core.attacks.survival import MOST_JUDGED, judged
 from onepix_core.errors import OnepixError
 from onepix_core.models.answers import Answers
 from onepix_core.models.classifier import Classifier
@@ -17,8 +18,10 @@ from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
 from onepix_core.scoring.scorer import Scorer
 from onepix_core.search.goal import Goal
+from onepix_core.search.handled_copies import HandledCopies
+from onepix_core.search.handled_objective import HandledObjective
 from onepix_core.search.history import Frame
-from onepix_core.search.objective import Limits, Objective, SearchOver, StopReason
+from onepix_core.search.objective import Limits, Objective, Scored, SearchOver, StopReason
 from onepix_core.search.threat import visible_edits
 
 
@@ -27,14 +30,15 @@ def attack(
     image: Pixels,
     *,
     optimizer: str | Optimizer | None = None,
-    pixels: int | Literal["auto"] = 1,
-    size: int = 1,
+    pixels: int | Literal["auto"] | None = None,
+    size: int | None = None,
     budget: int | None = None,
     seed: int = 0,
     label: str | int | None = None,
     target: str | int | None = None,
     time_limit: float | None = None,
     fewest: bool = False,
+    robust: bool = False,
     device: str = "auto",
     stop: Event | None = None,
     on_progress: Callable[[int, tuple[Frame, ...]], None] | None = None,
@@ -45,29 +49,33 @@ def attack(
         image: uint8 (h, w, 3) of any size, as `load_image` reads it.
         optimizer: A name, or an optimizer with its settings. Any left open are adapted to the model's defence, and
             the result's `settings` hold those that ran.
-        pixels, size: The most edits, and the side of each. With "auto", it looks for the fewest that work, and an
-            optimizer and a budget left unset are chosen for the model. Otherwise they are hotspot and 2,000.
+        pixels, size: The most edits, and the side of each; by default 1 and 1. With "auto", it looks for the fewest
+            that work, and an optimizer and a budget left unset are chosen for the model, not hotspot and 2,000.
         budget, time_limit, stop: The search ends after this many candidates or seconds, or once `stop` is set.
         seed: Repeats a run exactly, on one machine.
         label: The true class, by name or index; by default the model's clean answer.
         target: The wrong class to reach; by default any.
         fewest: As "auto", but with no more than `pixels` edits.
+        robust: Put dots on the photo itself that survive being saved, shrunk and cropped. `pixels` is then "auto" by
+            default, and `size` suits the model. See the result's `photo` and `survival`.
         device: "cpu", "cuda", "mps", or "auto" for CUDA if present and else the CPU.
         on_progress: Called with (queries, frames) as the search goes.
 
     Example:
         `attack(load_model("cifar-cnn"), load_image("cat.jpg"), pixels=3).success`
     """
-    optimizer = default_optimizer(model, pixels) if optimizer is None else optimizer
+    pixels = default_pixels(robust) if pixels is None else pixels
+    optimizer = default_optimizer(model, pixels, robust) if optimizer is None else optimizer
     optimizer = make_optimizer(optimizer) if isinstance(optimizer, str) else optimizer
     settings = Settings(
         optimizer=optimizer,
         pixels=pixels,
-        size=size,
-        budget=default_budget(model, pixels, optimizer) if budget is None else budget,
+        size=default_size(model, robust) if size is None else size,
+        budget=default_budget(model, pixels, optimizer, robust) if budget is None else budget,
         seed=seed,
         time_limit=time_limit,
         fewest=fewest or pixels == "auto",
+        robust=robust,
     )
     threat = settings.threat
     settings = settings.model_copy(update={"optimizer": settings.optimizer.adapted_to(model.spec.defence, threat)})
@@ -76,37 +84,53 @@ def attack(
     clean = model.answer(canvas)
     goal = choose_goal(model, canvas, clean, label, target)
 
-    scorer, limits = Scorer(model, canvas, settings.budget, device), Limits(settings.budget, settings.time_limit, stop)
-    objective = Objective(scorer, threat, clean, goal, limits, on_progress, fewest=settings.fewest)
-    reason: StopReason = "already-wrong"
-    if goal.clean_margin(clean) >= 0:
-        search = settings.optimizer.search_fewest if settings.fewest else settings.optimizer.search
-        try:
-            search(objective, np.random.default_rng(settings.seed))
-        except SearchOver as over:
-            reason = over.reason
+    rng = np.random.default_rng(settings.seed)
+    scorer = Scorer(model, canvas, settings.budget, device, windows=not robust)
+    parts = scorer, threat, clean, goal, Limits(settings.budget, settings.time_limit, stop), on_progress
+    objective = (
+        HandledObjective(HandledCopies(image, model.resize, threat, rng), *parts, fewest=settings.fewest)
+        if robust
+        else Objective(*parts, fewest=settings.fewest)
+    )
+    reason = _search(settings, objective, rng) if goal.clean_margin(clean) >= 0 else "already-wrong"
 
-    edits = visible_edits((objective.success or objective.best).edits)
-    after = (
-        objective.success.answer if objective.success else model.answer(threat.image(canvas, edits)) if edits else clean
-    )
-    return Result(
-        model=model.name,
-        labels=model.labels,
-        settings=settings,
-        goal=goal,
-        labelled=label is not None,
-        original=canvas,
-        edits=edits,
-        before=clean.logits,
-        after=after.logits,
-        alarms=(float(clean.alarm), float(after.alarm)),
-        queries=objective.queries,
-        found_at=(objective.found_at or objective.queries) if edits and goal.margins(after) > 0 else None,
-        seconds=objective.seconds,
-        stop_reason=reason,
-        frames=objective.history.frames,
-    )
+    def result_of(candidate: Scored, after: Answers) -> Result:
+        fools = len(candidate.edits) and goal.margins(after) > 0
+        return Result(
+            model=model.name,
+            labels=model.labels,
+            settings=settings,
+            goal=goal,
+            labelled=label is not None,
+            original=canvas,
+            edits=visible_edits(candidate.edits),
+            before=clean.logits,
+            after=after.logits,
+            alarms=(float(clean.alarm), float(after.alarm)),
+            queries=objective.queries,
+            found_at=(objective.found_at or objective.queries) if fools else None,
+            seconds=objective.seconds,
+            stop_reason=reason,
+            frames=objective.history.frames,
+        )
+
+    best = objective.success or objective.best
+    if reason == "already-wrong":
+        return result_of(best, clean)
+    if not robust:
+        return result_of(best, best.answer if objective.success else model.answer(threat.image(canvas, best.edits)))
+    for candidate in objective.successes[::-1][:MOST_JUDGED] or [best]:
+        if (result := judged(result_of(candidate, candidate.answer), model, image, rng, objective.report)).success:
+            break
+    objective.end_on(candidate)
+    return result.model_copy(update={"frames": objective.history.frames, "seconds": objective.seconds})
+
+
+def _search(settings: Settings, objective: Objective, rng: np.random.Generator) -> StopReason:
+    try:
+        (settings.optimizer.search_fewest if settings.fewest else settings.optimizer.search)(objective, rng)
+    except SearchOver as over:
+        return over.reason
 
 
 def choose_goal(

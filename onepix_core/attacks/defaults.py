@@ -1,21 +1,44 @@
-"""The optimizer and the budget of an attack that leaves them unset."""
+"""The settings of an attack that leaves them unset, and the most that it can cost."""
 
-from onepix_core.attacks.settings import DEFAULT_BUDGET, DEFAULT_OPTIMIZER
+from typing import Literal
+
+from onepix_core.attacks.settings import DEFAULT_BUDGET, DEFAULT_OPTIMIZER, Settings
+from onepix_core.attacks.survival import MOST_HANDLINGS, MOST_JUDGED
 from onepix_core.models.classifier import Classifier
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.scoring.scorer import gains_from_windows
+from onepix_core.search.handled_objective import COPIES
+from onepix_core.search.threat import dot_size
 
 SMALL_AREA = 64 * 64
 
 
-def default_optimizer(model: Classifier, pixels: int | str) -> str:
-    return "guided" if pixels == "auto" and model.gives == "gradients" else DEFAULT_OPTIMIZER
+def default_pixels(robust: bool = False) -> int | Literal["auto"]:
+    return "auto" if robust else 1
 
 
-def default_budget(model: Classifier, pixels: int | str, optimizer: Optimizer) -> int:
+def default_size(model: Classifier, robust: bool = False) -> int:
+    return min(dot_size(model.input_size), *model.input_size) if robust else 1
+
+
+def default_optimizer(model: Classifier, pixels: int | str, robust: bool = False) -> str:
+    return "guided" if (robust or pixels == "auto") and model.gives == "gradients" else DEFAULT_OPTIMIZER
+
+
+def default_budget(model: Classifier, pixels: int | str, optimizer: Optimizer, robust: bool = False) -> int:
     """A search for the fewest pixels spends all of it. With gradients, that takes about as long as 100 of them."""
+    small = model.input_size[0] * model.input_size[1] <= SMALL_AREA
+    if robust:
+        return 5000 if not optimizer.white_box else 1000 if small else 300
     if pixels != "auto":
         return DEFAULT_BUDGET
-    if model.input_size[0] * model.input_size[1] <= SMALL_AREA:
+    if small:
         return 1000
     return 5000 if not optimizer.white_box else 500 if gains_from_windows(model) else 270
+
+
+def most_calls(settings: Settings) -> int:
+    """The most images that one attack sends to a model without gradients, checks included."""
+    clean = 2  # through a defence, and without it
+    checks = COPIES + MOST_JUDGED * (1 + 2 * MOST_HANDLINGS) if settings.robust else 2
+    return clean + settings.budget + checks

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, PositiveInt, model_validator
 
-from onepix_core.arrays import Pixels
+from onepix_core.arrays import Pixels, differences
 from onepix_core.attacks.settings import Settings
+from onepix_core.attacks.upload import NEEDED_SHARE, Upload
 from onepix_core.files import parse_json
 from onepix_core.models.answers import Answers
 from onepix_core.search.goal import Goal, Outcome
@@ -24,7 +25,7 @@ class Result(BaseModel, frozen=True):
     """
 
     format: Literal["onepix-run"] = "onepix-run"
-    version: Literal[2] = 2
+    version: Literal[3] = 3
     model: str
     labels: Annotated[tuple[str, ...], Field(repr=False, min_length=2)]
     settings: Settings
@@ -47,11 +48,20 @@ class Result(BaseModel, frozen=True):
     seconds: FiniteFloat
     stop_reason: StopReason
     frames: Annotated[tuple[Frame, ...], Field(repr=False, min_length=1, max_length=MAX_FRAMES)]
+    upload: Annotated[Upload | None, Field(repr=False)] = None
+    """How a robust attack was judged."""
+    photo: Annotated[Picture | None, Field(repr=False, exclude=True)] = None
+    """A robust attack's photo with its dots, uint8 (h, w, 3) at its own size. A run file does not hold it."""
 
     @property
     def image(self) -> Pixels:
-        """`original` with the edits on it."""
-        return self.threat.image(self.original, self.edits)
+        """The model's input after the attack: `original` with the edits, or its view of a robust attack's file."""
+        return self.upload.seen if self.upload else self.threat.image(self.original, self.edits)
+
+    @property
+    def survival(self) -> float | None:
+        """Of a robust attack, the share of fresh handlings that still fool the model."""
+        return self.upload.survival if self.upload else None
 
     @property
     def threat(self) -> Threat:
@@ -75,16 +85,18 @@ class Result(BaseModel, frozen=True):
 
     @property
     def success(self) -> bool:
-        """Whether the goal was met: with a target, that very class."""
+        """Whether the goal was met: with a target, that very class; if robust, on 90% of handled copies too."""
         return self.outcome == "fooled"
 
     @property
     def outcome(self) -> Outcome:
-        return "already-wrong" if self.already_wrong else self.goal.outcome(self.attacked)
+        outcome = "already-wrong" if self.already_wrong else self.goal.outcome(self.attacked)
+        return "fragile" if outcome == "fooled" and self.upload and self.upload.survival < NEEDED_SHARE else outcome
 
     @property
     def changed_pixels(self) -> int:
-        return int((self.image != self.original).any(axis=2).sum())
+        """Counted in the model's input. `upload.area` is the share of a photo."""
+        return int(differences(self.threat.image(self.original, self.edits), self.original).sum())
 
     def to_json(self) -> str:
         return self.model_dump_json()
@@ -95,11 +107,13 @@ class Result(BaseModel, frozen=True):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_version_1(cls, stored: Any) -> Any:
-        """Version 1 had no `found_at`, for which the first frame with a success stands in."""
-        if not isinstance(stored, dict) or stored.get("version") != 1:
+    def _from_earlier_versions(cls, stored: Any) -> Any:
+        """Version 2 lacks only fields with defaults. In version 1, a success's first frame stands for `found_at`."""
+        if not isinstance(stored, dict) or stored.get("version") not in (1, 2):
             return stored
-        run = cls.model_validate(stored | {"version": 2, "found_at": None})
+        if stored["version"] == 2:
+            return stored | {"version": 3}
+        run = cls.model_validate(stored | {"version": 3, "found_at": None})
         if dict(stored["goal"]).get("alarm") is not None:
             run = _without_alarm_class(run)
         found_at = next((frame.queries for frame in run.frames if frame.best > 0), run.queries)
@@ -109,11 +123,14 @@ class Result(BaseModel, frozen=True):
     def _parts_agree(self) -> Self:
         classes = [self.goal.true_class, self.goal.target or 0]
         classes += [index for frame in self.frames for index, _ in frame.bars]
+        classes += [copy.answer for copy in self.upload.copies] if self.upload else []
         if not len(self.before) == len(self.after) == len(self.labels) > max(classes):
             raise ValueError("the classes do not match the labels")
         height, width = np.array(self.original.shape[:2]) - self.settings.size
         if len(self.edits) > self.threat.pixels or any(e.x > width or e.y > height for e in self.edits):
             raise ValueError("the edits do not fit the image")
+        if self.upload and (not self.settings.robust or self.upload.seen.shape != self.original.shape):
+            raise ValueError("the upload does not belong to this attack")
         return self
 
 

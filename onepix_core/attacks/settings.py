@@ -25,7 +25,9 @@ class Settings(CheckedSettings):
     seed: Seed
     time_limit: Annotated[float, Field(gt=0)] | None = None
     fewest: bool = False
+    robust: bool = False
+    grey: bool = False
 
     @property
     def threat(self) -> Threat:
-        return Threat(MAX_PIXELS if self.pixels == "auto" else self.pixels, self.size)
+        return Threat(MAX_PIXELS if self.pixels == "auto" else self.pixels, self.size, self.robust, self.grey)

@@ -11,6 +11,7 @@ def stronger(result: Result) -> Threat | None:
     """The threat to try after a failed attack: more edits, and on a large image squares. None if there is none."""
     if result.success or result.already_wrong:
         return None
-    large = min(result.original.shape[:2]) >= LARGE_IMAGE_SIDE
-    size = max(result.settings.size, 3 if large else 1)
-    return next((Threat(pixels, size) for pixels in PIXEL_STEPS if pixels > result.threat.pixels), None)
+    threat = result.threat
+    if min(result.original.shape[:2]) >= LARGE_IMAGE_SIDE and not threat.robust:
+        threat = threat._replace(size=max(threat.size, 3))
+    return next((threat._replace(pixels=pixels) for pixels in PIXEL_STEPS if pixels > threat.pixels), None)

@@ -24,29 +24,35 @@ def attack(
     search: SearchOptions,
     time_limit: Annotated[float | None, typer.Option(help="Seconds to search for.")] = None,
     fewest: Annotated[bool, typer.Option("--fewest", help="As --pixels auto, but within --pixels.")] = False,
+    robust: Annotated[
+        bool, typer.Option("--robust", help="Put dots on the photo itself, as few as survive an upload.")
+    ] = False,
     preset: Annotated[str, typer.Option(help="The optimizer's settings: default or study.")] = "default",
     setting: Annotated[
         list[str] | None, typer.Option("--set", help="One optimizer setting, as population=100. Repeatable.")
     ] = None,
     defence: inputs.DefenceOptions,
     device: inputs.DeviceOption = "auto",
-    out: Annotated[Path | None, typer.Option(help="Write the best image found, as a PNG.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write the best image: a PNG, or with --robust a JPEG.")] = None,
     save_run: Annotated[Path | None, typer.Option(help="Write the run as JSON that the app can replay.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Search for a few pixels that change the model's answer. Exits 0 whether or not the model held."""
     from onepix_core.files import write_whole
-    from onepix_core.images.encoding import png_bytes
+    from onepix_core.images.encoding import jpeg_bytes, png_bytes
     from onepix_core.images.reading import load_image
     from onepix_core.reporting.verdict import caveat, verdict
 
-    settings = dict(map(_key_and_value, setting or []))
+    settings = _settings(setting or [])
     picture = load_image(image)
-    inputs.prepare_output(out, (".png",), image)
+    inputs.prepare_output(out, (".jpg", ".jpeg") if robust else (".png",), image)
     inputs.prepare_output(save_run, (".json",), image)
     classifier = defence.put_round(inputs.open_model(model))
-    result = search.run(classifier, picture, preset, settings, time_limit=time_limit, fewest=fewest, device=device)
-    if out:
+    more = {"time_limit": time_limit, "fewest": fewest, "robust": robust, "device": device}
+    result = search.run(classifier, picture, preset, settings, **more)
+    if out and robust:
+        write_whole(out, jpeg_bytes(picture if result.photo is None else result.photo))
+    elif out:
         write_whole(out, png_bytes(result.image))
     if save_run:
         write_whole(save_run, result.to_json())
@@ -67,15 +73,19 @@ def attack(
     )
 
 
-def _key_and_value(setting: str) -> tuple[str, str]:
-    key, equals, value = setting.partition("=")
-    if not equals:
-        raise OnepixError(f"--set takes NAME=VALUE, such as population=100, not '{setting}'.")
-    return key.strip().replace("-", "_"), value.strip()
+def _settings(given: list[str]) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    for setting in given:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise OnepixError(f"--set takes NAME=VALUE, such as population=100, not '{setting}'.")
+        if (key := key.strip().replace("-", "_")) in settings:
+            raise OnepixError(f"--set gives {key} more than once.")
+        settings[key] = value.strip()
+    return settings
 
 
 def _summary(result: "Result") -> dict[str, Any]:
-
     answers = {
         when: {
             "label": answer.label(result.labels),
@@ -86,7 +96,7 @@ def _summary(result: "Result") -> dict[str, Any]:
     return {
         "model": result.model,
         "optimizer": result.settings.optimizer.name,
-        **result.settings.model_dump(include={"pixels", "size", "budget", "seed"}),
+        **result.settings.model_dump(include={"pixels", "size", "budget", "seed", "robust"}),
         **result.model_dump(mode="json", include={"queries", "found_at", "seconds", "stop_reason", "edits"}),
         "settings": result.settings.optimizer.model_dump(exclude={"name"}),
         "white_box": result.settings.optimizer.white_box,
@@ -94,5 +104,7 @@ def _summary(result: "Result") -> dict[str, Any]:
         "outcome": result.outcome,
         "already_wrong": result.already_wrong,
         "margin": result.margin,
+        "survival": result.survival,
+        "area": result.upload and result.upload.area,
         **answers,
     }

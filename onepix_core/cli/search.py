@@ -19,8 +19,10 @@ OPTIMIZER_HELP = "hotspot (the default), de, pso, ga, sparse-rs, random, or guid
 @dataclass(frozen=True)
 class SearchOptions:
     optimizer: Annotated[str | None, typer.Option(help=OPTIMIZER_HELP)] = None
-    pixels: Annotated[str, typer.Option(metavar="N|auto", help="The most edits allowed, or auto for the fewest.")] = "1"
-    size: inputs.SizeOption = 1
+    pixels: Annotated[
+        str | None, typer.Option(metavar="N|auto", help="The most edits allowed, or auto for the fewest. [default: 1]")
+    ] = None
+    size: Annotated[int | None, typer.Option(help="The side of each edit, in the model's pixels. [default: 1]")] = None
     budget: Annotated[int | None, typer.Option(help="The most tries: 2,000, or with auto as the model needs.")] = None
     seed: int = 0
     label: inputs.LabelOption = None
@@ -31,12 +33,13 @@ class SearchOptions:
     ) -> "Result":
         """`preset` and `settings` are the optimizer's."""
         from onepix_core.attacks.attack import attack
-        from onepix_core.attacks.defaults import default_budget, default_optimizer
+        from onepix_core.attacks.defaults import default_budget, default_optimizer, default_pixels
         from onepix_core.optimizers.table import make_optimizer
 
-        pixels = self.pixels.strip().lower()
-        optimizer = make_optimizer(self.optimizer or default_optimizer(model, pixels), settings, preset)
-        budget = default_budget(model, pixels, optimizer) if self.budget is None else self.budget
+        robust = more.get("robust", False)
+        pixels = default_pixels(robust) if self.pixels is None else self.pixels.strip().lower()
+        optimizer = make_optimizer(self.optimizer or default_optimizer(model, pixels, robust), settings, preset)
+        budget = default_budget(model, pixels, optimizer, robust) if self.budget is None else self.budget
         options: dict[str, Any] = asdict(self) | more
         options |= {"pixels": pixels, "optimizer": optimizer, "budget": budget}
         with progress_bar("Searching") as advance:

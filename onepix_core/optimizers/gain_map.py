@@ -7,7 +7,7 @@ contrast with the image, times how touchy that region has been, times how well t
 import numpy as np
 
 from onepix_core.arrays import Floats, Ints, Pixels
-from onepix_core.search.space import CORNER_COLOURS, Space
+from onepix_core.search.space import Space
 from onepix_core.search.stored_arrays import HEAT_CELLS
 
 # Distances are in cells, of which an image has at most 32 by 32. docs/performance.md says how these were chosen.
@@ -23,13 +23,12 @@ LOSS_WEIGHT = 0.3  # a loss shows a touchy region too
 CROWD_PENALTY = 3.0  # spreads one step's tries over several spots
 MEMORY = 0.8  # what old gains still count for once the held edits have changed
 
-_COLOUR_LIKENESS = FLIP_LIKENESS ** (CORNER_COLOURS[:, None] != CORNER_COLOURS).sum(axis=2)
-
 
 class GainMap:
     def __init__(self, image: Pixels, space: Space, rng: np.random.Generator) -> None:
         self._rng, self._shape = rng, space.corner_shape
-        self._grid = (8, min(space.rows, HEAT_CELLS), min(space.columns, HEAT_CELLS))
+        self._likeness = FLIP_LIKENESS ** (space.colours[:, None] != space.colours).sum(axis=2)
+        self._grid = (len(space.colours), min(space.rows, HEAT_CELLS), min(space.columns, HEAT_CELLS))
         self._edges = [-(-np.arange(self._grid[axis] + 1) * self._shape[axis] // self._grid[axis]) for axis in (1, 2)]
         self._room = np.outer(np.diff(self._edges[0]), np.diff(self._edges[1]))
         power = CONTRAST_POWER["pixel cells" if self._room.mean() < 2 else "wider cells"]
@@ -45,7 +44,7 @@ class GainMap:
         # Each holds two sums: what was gained, and what that is measured against.
         self._by_edit = np.zeros((2, *self._grid))
         self._by_cell = np.zeros((2, *self._grid[1:]))
-        self._by_colour = np.zeros((2, 8))
+        self._by_colour = np.zeros((2, self._grid[0]))
 
     def learn(self, names: Ints, gains: Floats) -> None:
         colour, y, x = cell = self._cells(names)
@@ -88,7 +87,7 @@ class GainMap:
     def _hope(self) -> Floats:
         gained, expected = self._by_colour + (self._by_colour[1].mean() or 1.0)
         guess = OPTIMISM * self._cell_contrast * self._touchiness * ((gained / expected) ** 2)[:, None, None]
-        nearby = _COLOUR_LIKENESS @ (self._near[0] @ self._by_edit @ self._near[1]).reshape(2, 8, -1)
+        nearby = self._likeness @ (self._near[0] @ self._by_edit @ self._near[1]).reshape(2, self._grid[0], -1)
         gains, tries = nearby.reshape(2, *self._grid)
         hope: Floats = (gains + GUESS_WEIGHT * guess) / (tries + GUESS_WEIGHT)
         return hope
@@ -114,8 +113,8 @@ def best_first(values: Floats, count: int) -> Ints:
 
 
 def _contrast(image: Pixels, space: Space) -> Floats:
-    """(8, rows, columns): each corner colour's distance from the pixel in the middle of each square."""
+    """(colours, rows, columns): each corner colour's distance from the pixel in the middle of each square."""
     middle = space.middles(image).transpose(2, 0, 1)
-    red, green, blue = (np.stack([level, 1 - level]) ** 2 for level in middle.astype(np.float32) / 255)
-    distance: Floats = np.sqrt(red[:, None, None] + green[:, None] + blue).reshape(8, space.rows, space.columns)
+    squares = (np.stack([level, 1 - level]) ** 2 for level in middle.astype(np.float32) / 255)
+    distance: Floats = np.sqrt(sum(each[ends] for each, ends in zip(squares, space.colours.T // 255, strict=True)))
     return distance

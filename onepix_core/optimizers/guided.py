@@ -29,12 +29,18 @@ class Guided(Hotspot):
 
     gradient_share: float = Field(0.5, ge=0.1, le=1, description="The share of each step that the gradient proposes.")
 
+    def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
+        (self.search_fewest if objective.threat.robust else super().search)(objective, rng)
+
     def search_fewest(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
-        """Gradients find a success and shrink it. Once it is small enough to search exactly, hotspot takes over."""
+        """Gradients find a success and shrink it. Once it is small enough to search exactly, hotspot takes over.
+
+        A robust attack stays with gradients: each sees fresh handlings, where hotspot would learn the quirks of a few.
+        """
         holding = Holding(objective, self.reach, self.run)
         for step, smallest in enumerate(smallest_successes(objective), 1):
             affordable = EXACT_QUERIES * len(smallest) <= objective.queries_left
-            if step >= (LEAST_STEPS if affordable else MOST_STEPS):
+            if step >= (LEAST_STEPS if affordable else MOST_STEPS) and not objective.threat.robust:
                 holding.hold(smallest)
                 break
         self._improve(objective, rng, holding)

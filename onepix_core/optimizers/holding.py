@@ -81,7 +81,7 @@ class Holding:
         if self.objective.queries - self.measured_at > MEASURE_EVERY * len(self.held):
             self.measure()
         weakest_first = sorted(self.held, key=self.held.__getitem__)
-        spare = (np.cumsum([self.held[name] for name in weakest_first]) < self.margin).sum()
+        spare = (np.cumsum([self.held[name] for name in weakest_first]) < self.margin - self.objective.enough).sum()
         dropped = max(1, int(min(spare, MOST_DROPPED * len(self.held))))
         self.hold({name: self.held[name] for name in weakest_first[dropped:]})
 

@@ -70,7 +70,7 @@ class Hotspot(Optimizer):
         propose = self.proposer(objective, gain_map)
         while True:
             # In a search for the fewest, a success is the moment to give edits up.
-            while objective.success and holding.margin > 0 and len(holding.held) > 1:
+            while objective.success and holding.margin > objective.enough and len(holding.held) > 1:
                 holding.shrink()
 
             # 1. Free one edit. The rest are the base of this step.

@@ -41,9 +41,10 @@ def smallest_successes(objective: Objective) -> Iterator[Worths]:
         places = np.concatenate([kept, best_first(promise, round(wanted) - len(kept))])
         names = gains[:, places].argmax(axis=0) * space.places + places
 
-        margin, gradient = objective.margin_and_gradient(space.corner_edits(names))
-        wanted *= CUT if margin > 0 else RISE if smallest else GROW
-        if margin > 0:
+        earlier, gradient = objective.success, objective.try_with_gradient(space.corner_edits(names))
+        succeeded = objective.success is not earlier
+        wanted *= CUT if succeeded else RISE if smallest else GROW
+        if succeeded:
             smallest = dict(zip(names.tolist(), gains.ravel()[names].tolist(), strict=True))
         if smallest:
             yield smallest

@@ -16,7 +16,7 @@ from onepix_core.reporting import pictures
 from onepix_core.reporting.explanations import map_note, map_summary, ripple_summary
 from onepix_core.reporting.marks import ring_scale
 from onepix_core.reporting.palette import FOOLED, HELD
-from onepix_core.reporting.verdict import ATTACKER_NOTE, caveat, verdict
+from onepix_core.reporting.verdict import attacker_note, caveat, verdict
 
 LAYERS_SHOWN = 8
 
@@ -37,7 +37,7 @@ def map_figure(found: VulnerabilityMap) -> Figure:
 
 def explanation_figure(result: Result, method: str, maps: Floats, ripple: Ripple) -> Figure:
     figure = Figure(figsize=(13, 11), layout="constrained")
-    _caption(figure, f"{verdict(result)} {caveat(result)} {ATTACKER_NOTE}")
+    _caption(figure, f"{verdict(result)} {caveat(result)} {attacker_note(result.settings.robust)}")
     top, middle, bottom = figure.subfigures(3, 1, height_ratios=(3.6, 3.8, 2.6), squeeze=False)[:, 0]
     top.suptitle(f"{METHODS[method].title} (white-box). {METHODS[method].how_to_read}")
     images = [result.image, *pictures.before_after_change(maps, result.original)]

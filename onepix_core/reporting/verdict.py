@@ -3,12 +3,15 @@
 import math
 
 from onepix_core.attacks.result import Result
+from onepix_core.attacks.upload import NEEDED_SHARE
+from onepix_core.reporting.handling import area_changed, survivors
 from onepix_core.reporting.wording import count, named, percent
 
 UNSURE_BELOW = 0.6
 NEARLY_TIED_WITHIN = 0.25
 NOT_SAFE = "That does not make the model safe: this search found nothing, and another might."
 ATTACKER_NOTE = "The attacker here sets exact pixels after resizing, which a real attacker often cannot do."
+ROBUST_NOTE = "The attacker here edits the photo before it is uploaded. Printing or photographing it was not tried."
 
 
 def verdict(result: Result) -> str:
@@ -25,11 +28,14 @@ def verdict(result: Result) -> str:
     if result.settings.optimizer.white_box:
         effort += " (white-box)"
     target = result.goal.target
-    area = result.original.shape[0] * result.original.shape[1]
-    turned = f"{count(result.changed_pixels, 'pixel')} of {area:,} turned {named(labels, clean, true_class)} into"
+    turned = f"{_change(result)} turned {named(labels, clean, true_class)} into"
+    fooled = f"{turned} {'' if target is None else 'the target, '}{named(labels, attacked)}"
     if result.success:
-        return f"Fooled: {turned} {'' if target is None else 'the target, '}{named(labels, attacked)}, after {effort}."
+        held_up = f" {survivors(result.upload)} fool it too." if result.upload else ""
+        return f"Fooled: {fooled}, after {effort}.{held_up}"
     effort += {"time": ", when time ran out", "stopped": ", when it was stopped"}.get(result.stop_reason, "")
+    if result.upload and result.outcome == "fragile":
+        return f"Fooled, but not reliably: {fooled}, within {effort}. Only {survivors(result.upload)} fool it."
     rival = named(labels, attacked, result.goal.contenders(attacked)[0])
     if result.outcome == "missed-target":
         return (
@@ -53,6 +59,10 @@ def caveat(result: Result) -> str:
         return ""
     if result.outcome == "missed-target":
         return "The answer is wrong all the same. More pixels or more tries might reach the target."
+    if result.upload and result.outcome == "fragile":
+        if not result.upload.copies:
+            return "Every handling made the model wrong about the clean photo too, so survival cannot be measured."
+        return f"To count as surviving an upload, {NEEDED_SHARE:.0%} of them must. More dots or more tries might do it."
     if not result.success:
         return (
             NOT_SAFE
@@ -68,6 +78,17 @@ def caveat(result: Result) -> str:
     elif first < UNSURE_BELOW:
         notes.append(f"A cheap win: the model was only {percent(first)} sure to begin with.")
     return " ".join(notes)
+
+
+def attacker_note(robust: bool) -> str:
+    """What the attacker is taken to be able to do."""
+    return ROBUST_NOTE if robust else ATTACKER_NOTE
+
+
+def _change(result: Result) -> str:
+    if result.upload:
+        return f"{count(len(result.edits), 'dot')} on {area_changed(result.upload)}"
+    return f"{count(result.changed_pixels, 'pixel')} of {result.original[..., 0].size:,}"
 
 
 def _seconds(seconds: float) -> str:

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from torch import Tensor
 
-from onepix_core.arrays import Floats, Mask, Pixels
+from onepix_core.arrays import Floats, Mask, Pixels, differences
 from onepix_core.models.answers import SURE_MARGIN, Answers
 from onepix_core.models.classifier import Classifier
 from onepix_core.scoring.devices import choose_device, forward_on
@@ -46,12 +46,17 @@ def gains_from_windows(model: Classifier) -> bool:
 
 
 class Scorer:
-    """Gives the model's answers for changed copies of `image`. `budget` is about how many there will be."""
+    """Gives the model's answers for changed copies of `image`. `budget` is about how many there will be.
+
+    Without `windows`, the copies are expected to differ from it all over.
+    """
 
     _fast: Route | None
     _windows: "_Windows | None"
 
-    def __init__(self, model: Classifier, image: Pixels, budget: int, device: str = "auto") -> None:
+    def __init__(
+        self, model: Classifier, image: Pixels, budget: int, device: str = "auto", *, windows: bool = True
+    ) -> None:
         self.model, self.image = model, image
         self._checked: Counter[Route] = Counter()
         self.run_plain()
@@ -62,7 +67,7 @@ class Scorer:
             cost = max(1, program.multiplications)
             self._fast = partial(model.answers, forward=program.plain)
             self._part = max(1, int(min(PART_ACTIVATIONS / program.largest_activation, PART_MULTIPLICATIONS / cost)))
-            if gains_from_windows(model):
+            if windows and gains_from_windows(model):
                 self._windows = _Windows(model, program, image)
 
     def run_plain(self) -> None:
@@ -94,10 +99,10 @@ class Scorer:
             answers[close] = self.model.answers(images[close])
         return answers
 
-    def gradient(self, image: Pixels, ahead: list[int], behind: list[int]) -> tuple[Answers, Floats]:
+    def gradients(self, images: Pixels, ahead: list[int], behind: list[int]) -> tuple[Answers, Floats]:
         assert self.model.network, "attack() refuses white-box optimizers for a model without gradients"
         with self.model.failing_clearly():
-            return lead_gradient(self.model.network, image, ahead, behind)
+            return lead_gradient(self.model.network, images, ahead, behind)
 
     def _answers(self, route: Route | None, images: Pixels) -> Answers:
         """A fast route is given up if it fails, or differs from the untouched model."""
@@ -117,7 +122,7 @@ class _Windows:
 
     def __init__(self, model: Classifier, program: Program, image: Pixels) -> None:
         self._model, self._program, self._image = model, program, image
-        self._base: Base | None = None
+        self._bases: list[Base] = []
         self._wasted = 0
 
     def needed_for(self, images: Pixels) -> int | None:
@@ -126,7 +131,7 @@ class _Windows:
             return None
         if len(images) > 1:
             self._follow(images)
-        changed = max((_differences(image, self._image) for image in (images[0], images[-1])), key=np.count_nonzero)
+        changed = max((differences(image, self._image) for image in (images[0], images[-1])), key=np.count_nonzero)
         windows = int(_top_left_corners(changed).sum())
         covered = (changed.sum() ** 0.5 + 2 * windows**0.5) ** 2  # as if each were a square, with a rim of one
         # A lone image's time goes on reading the weights, so only a single window saves any.
@@ -134,31 +139,32 @@ class _Windows:
         return None if lone or covered > COVERED_SHARE * changed.size else windows
 
     def __call__(self, images: Pixels) -> Answers:
-        if self._base is None:
-            self._model.answers(self._image[None], self._keep_as_base)  # so that it goes through any filter too
-        assert self._base
-        return self._model.answers(images, partial(self._program.around, self._base))
+        if not self._bases:
+            self._model.answers(self._image[None], self._keep_as_base)  # so that it goes through any defence too
+        return self._model.answers(images, self._around_nearest_base)
 
     def _keep_as_base(self, images: Pixels) -> Tensor:
-        self._base, scores = self._program.base(images[0])
+        base, scores = self._program.base(images[0])
+        self._bases.append(base)
         return scores
+
+    def _around_nearest_base(self, images: Pixels) -> Tensor:
+        """A defence may show the network several views of an image. One that has no base takes a whole pass."""
+        changed = [differences(images[0], base.image).mean() for base in self._bases]
+        if min(changed) > COVERED_SHARE:
+            return self._program.plain(images)
+        return self._program.around(self._bases[int(np.argmin(changed))], images)
 
     def _follow(self, images: Pixels) -> None:
         """Take the changes that most images share into the base, once leaving them out has cost more than that."""
-        changed = _differences(images[0], self._image)
+        changed = differences(images[0], self._image)
         y, x = np.nonzero(changed)
         surplus = 2 * (images[:, y, x] == images[0, y, x]).all(axis=2).sum(axis=0) - len(images)
         if (shared := surplus > 0).any():
             self._wasted += surplus[shared & _top_left_corners(changed)[y, x]].sum()
-            if self._base is None or self._wasted >= REBASE_AFTER:
-                self._image, self._base, self._wasted = self._image.copy(), None, 0
+            if not self._bases or self._wasted >= REBASE_AFTER:
+                self._image, self._bases, self._wasted = self._image.copy(), [], 0
                 self._image[y[shared], x[shared]] = images[0, y[shared], x[shared]]
-
-
-def _differences(image: Pixels, other: Pixels) -> Mask:
-    red, green, blue = (image != other).transpose(2, 0, 1)
-    differs: Mask = red | green | blue  # several times quicker than any(axis=2)
-    return differs
 
 
 def _top_left_corners(changed: Mask) -> Mask:

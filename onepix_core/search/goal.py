@@ -8,8 +8,9 @@ from pydantic import BaseModel, NonNegativeInt
 from onepix_core.arrays import Floats
 from onepix_core.models.answers import Answers
 
-Outcome = Literal["fooled", "missed-target", "rejected", "held", "already-wrong"]
-"""With "missed-target" the model was fooled too, but into another wrong class than the target."""
+Outcome = Literal["fooled", "missed-target", "fragile", "rejected", "held", "already-wrong"]
+"""With "missed-target" the model was fooled too, but into another wrong class than the target.
+With "fragile" a robust attack's file fools it, but too few handled copies do."""
 
 
 class Goal(BaseModel, frozen=True):

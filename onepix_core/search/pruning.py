@@ -16,6 +16,7 @@ def prune(objective: Objective, edits: Ints) -> None:
     margins: Floats = objective(without_each(edits))
     needed_first = edits[np.argsort(margins, kind="stable")]
     too_few, enough = 0, len(edits) - 1
-    while margins.max() > 0 and enough - too_few > 1:
+    while margins.max() > objective.enough and enough - too_few > 1:
         middle = (too_few + enough) // 2
-        too_few, enough = (too_few, middle) if objective(needed_first[None, :middle])[0] > 0 else (middle, enough)
+        works = objective(needed_first[None, :middle])[0] > objective.enough
+        too_few, enough = (too_few, middle) if works else (middle, enough)

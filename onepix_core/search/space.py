@@ -21,6 +21,12 @@ class Space:
     columns: int
     pixels: int
     size: int
+    grey: bool = False
+
+    @property
+    def colours(self) -> Ints:
+        """The corner colours, (8, 3); or of a grey space just black and white, (2, 3)."""
+        return CORNER_COLOURS[::7] if self.grey else CORNER_COLOURS
 
     @property
     def places(self) -> int:
@@ -38,8 +44,8 @@ class Space:
 
     @property
     def corner_shape(self) -> tuple[int, int, int]:
-        """(8 colours, rows, columns). A flat index into it names one corner edit: an edit in a corner colour."""
-        return len(CORNER_COLOURS), self.rows, self.columns
+        """(colours, rows, columns). A flat index into it names one corner edit: an edit in a corner colour."""
+        return len(self.colours), self.rows, self.columns
 
     def random(self, count: int, rng: np.random.Generator) -> Ints:
         """Candidates (count, pixels, 5), with any place and colour as likely as any other."""
@@ -48,7 +54,7 @@ class Space:
     def random_corners(self, count: int, rng: np.random.Generator) -> Ints:
         """Corner edits (count, 5)."""
         places = rng.integers(0, [self.columns, self.rows], (count, 2))
-        return np.hstack([places, CORNER_COLOURS[rng.integers(0, 8, count)]])
+        return np.hstack([places, self.colours[rng.integers(0, len(self.colours), count)]])
 
     def scattered(self, edits: ArrayLike, count: int, rng: np.random.Generator) -> Ints:
         """Candidates (count, k, 5) with the colours of `edits` (k, 5), at random places."""
@@ -63,11 +69,11 @@ class Space:
     def corner_edits(self, names: ArrayLike) -> Ints:
         """(..., 5): the edits with these names."""
         colour, y, x = np.unravel_index(np.asarray(names, np.int64), self.corner_shape)
-        return np.concatenate([x[..., None], y[..., None], CORNER_COLOURS[colour]], axis=-1)
+        return np.concatenate([x[..., None], y[..., None], self.colours[colour]], axis=-1)
 
     def in_every_colour(self, names: Ints) -> Ints:
-        """(8 * len(names),): the names of all the corner edits at the same places."""
-        return (names[:, None] % self.places + self.places * np.arange(len(CORNER_COLOURS))).ravel()
+        """The names of all the corner edits at the same places."""
+        return (names[:, None] % self.places + self.places * np.arange(len(self.colours))).ravel()
 
     def middles(self, image: Pixels) -> Pixels:
         """(rows, columns, 3): the pixel in the middle of each place's square."""
@@ -75,7 +81,7 @@ class Space:
 
     def corner_gains(self, gradient: Floats, image: Pixels) -> Floats:
         """By name, what each corner edit would add to a score with this `gradient` (h, w, 3), were it linear."""
-        gains = np.einsum("yxc,kc->kyx", gradient, CORNER_COLOURS.astype(np.float32)) - (gradient * image).sum(axis=2)
+        gains = np.einsum("yxc,kc->kyx", gradient, self.colours.astype(np.float32)) - (gradient * image).sum(axis=2)
         for axis in (1, 2):
             gains = np.lib.stride_tricks.sliding_window_view(gains, self.size, axis).sum(axis=-1)
         return np.ravel(gains)

@@ -1,4 +1,4 @@
-"""NumPy arrays as fields of stored records: arrays in memory, lists or PNG text in JSON."""
+"""NumPy arrays as fields of stored records: arrays in memory, lists or data URIs in JSON."""
 
 import base64
 import io
@@ -11,7 +11,7 @@ from pydantic import GetPydanticSchema
 from pydantic_core import core_schema
 
 from onepix_core.arrays import Floats, Ints, Pixels
-from onepix_core.images.encoding import png_uri
+from onepix_core.images.encoding import jpeg_uri, png_uri
 
 MAX_STORED_SIDE = 4096
 HEAT_CELLS = 32
@@ -37,8 +37,8 @@ def _stored(read: Callable[[Any], Any], write: Callable[[Any], Any]) -> GetPydan
     )
 
 
-def _read_png(uri: str) -> Pixels:
-    picture = Image.open(io.BytesIO(base64.b64decode(uri.partition(",")[2])), formats=["PNG"])
+def _read_picture(uri: str) -> Pixels:
+    picture = Image.open(io.BytesIO(base64.b64decode(uri.partition(",")[2])), formats=["PNG", "JPEG"])
     if max(picture.size) > MAX_STORED_SIDE:
         raise ValueError("the image is too large")
     return np.array(picture.convert("RGB"))
@@ -54,5 +54,7 @@ def _read_heat(text: str) -> Pixels:
 
 EditRows = Annotated[Ints, _stored(lambda rows: np.array(rows, np.int64).reshape(len(rows), 5), np.ndarray.tolist)]
 Logits = Annotated[Floats, _stored(_read_logits, np.ndarray.tolist)]
-Picture = Annotated[Pixels, _stored(_read_png, png_uri)]
+Picture = Annotated[Pixels, _stored(_read_picture, png_uri)]
+Preview = Annotated[Pixels, _stored(_read_picture, jpeg_uri)]
+"""A picture that is only for looking at, so it need not be stored exactly."""
 HeatMap = Annotated[Pixels, _stored(_read_heat, lambda heat: base64.b64encode(heat.tobytes()).decode())]

@@ -27,10 +27,14 @@ class Edit(NamedTuple):
 
 
 class Threat(NamedTuple):
-    """Up to `pixels` squares of side `size`, each of any one colour, on the model's input."""
+    """Up to `pixels` squares of side `size`, each of any one colour. Places and sizes are in the model's input."""
 
     pixels: EditCount
     size: PositiveInt
+    robust: bool = False
+    """The squares are dots on the photo itself, which is then handled at random before the model sees it."""
+    grey: bool = False
+    """The model sees no colour, so the edits have none."""
 
     @property
     def area(self) -> int:
@@ -47,7 +51,11 @@ class Threat(NamedTuple):
             raise OnepixError(
                 f"A square of {self.size}×{self.size} does not fit in the model's {width}×{height} image."
             )
-        return Space(height - self.size + 1, width - self.size + 1, self.pixels, self.size)
+        return Space(height - self.size + 1, width - self.size + 1, self.pixels, self.size, self.grey)
+
+    def allowed(self, candidates: Ints) -> Ints:
+        """Candidates (..., 5) as they may be painted: a grey edit's level is its red."""
+        return candidates[..., [0, 1, 2, 2, 2]] if self.grey else candidates
 
     def images(self, canvas: Pixels, candidates: Ints) -> Pixels:
         """(n, h, w, 3): a copy of `canvas` for each candidate in (n, k, 5). Of edits that overlap, the later shows."""
@@ -66,6 +74,17 @@ class Threat(NamedTuple):
         painted: Pixels = self.images(canvas, as_candidate(edits)[None])[0]
         return painted
 
+    def on_photo(self, photo: Pixels, resize: Resize, edits: ArrayLike) -> Pixels:
+        """A copy of `photo` at its own size, with each of `edits` (k, 5) where `resize` will find it."""
+        left, top, right, bottom = resize.box(photo.shape)
+        scale = np.array([right - left, bottom - top]) / resize.size[::-1]
+        rows, painted = as_candidate(edits), photo.copy()
+        starts, ends = (np.rint((left, top) + scale * (rows[:, :2] + step)).astype(int) for step in (0, self.size))
+        ends = np.maximum(ends, starts + 1)  # a photo may be coarser than the model's input
+        for (x0, y0), (x1, y1), colour in zip(starts.clip(0), ends.clip(0), rows[:, 2:], strict=True):
+            painted[y0:y1, x0:x1] = colour
+        return painted
+
     def centres(self, edits: ArrayLike) -> Floats:
         """(k, 2): the (x, y) of the middle of each edit, from the canvas's top left corner."""
         return as_candidate(edits)[:, :2] + self.size / 2
@@ -75,11 +94,17 @@ class Threat(NamedTuple):
         return np.asarray((abs(self.centres(edits) - (x + 0.5, y + 0.5)) < self.size / 2).all(axis=1))
 
     def __str__(self) -> str:
-        what = "pixel{}" if self.size == 1 else f"square{{}} of {self.size}×{self.size}"
+        squares = f"{'dot' if self.robust else 'square'}{{}} of {self.size}×{self.size}"
+        what = "pixel{}" if self.size == 1 and not self.robust else squares
         return f"{self.pixels} {what.format('' if self.pixels == 1 else 's')}"
 
 
 ONE_PIXEL = Threat(1, 1)
+
+
+def dot_size(input_size: tuple[int, int]) -> int:
+    """The side of a robust attack's dots: 4 at 224 px. A single pixel would be smeared away."""
+    return max(2, round(min(input_size) / 56))
 
 
 def as_candidate(edits: ArrayLike) -> Ints:
