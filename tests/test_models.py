@@ -71,7 +71,7 @@ def test_wrong_shapes_and_float_images_are_refused():
     with pytest.raises(OnepixError, match="2 labels"):
         toy(constant, labels=["a", "b"]).predict([grey()])
     with pytest.raises(OnepixError, match="uint8"):
-        attack(toy(constant), grey() / 255)
+        attack(toy(constant), grey() / 255 - 0.5)
 
 
 @pytest.mark.parametrize("name", ["resnet81", "timm:resnet81", "timm:hf-hub:a/b", ""])

@@ -5,17 +5,21 @@ import runpy
 import socket
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from onepix_core.cli import inputs, own_model
+from onepix_core.cli import inputs
 from onepix_core.cli.option_groups import with_groups
+from onepix_core.cli.own_model import ManyModelOptions
 from onepix_core.errors import OnepixError
 from onepix_core.models.registry import OFFERED
 from onepix_core.models.variants import VARIANTS
 from onepix_core.paths import APP_ROOT
 from onepix_core.ui.hosting import CAPS, HOST, KEEP_SECONDS, LOOPBACK
+
+if TYPE_CHECKING:
+    from onepix_core.models.classifier import Classifier
 
 
 @with_groups
@@ -25,16 +29,11 @@ def app(
     host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 serves a class.")] = "127.0.0.1",
     browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
     shared: Annotated[bool, typer.Option("--shared", help="Treat everyone as a visitor, as behind a proxy.")] = False,
-    model: Annotated[
-        list[str] | None, typer.Option(help=f"Offer this model. {own_model.MODEL_HELP} Repeatable.")
-    ] = None,
+    models: ManyModelOptions,
     lab: Annotated[Path | None, typer.Option(help="Show this folder of `onepix lab`, and offer its models.")] = None,
     device: inputs.DeviceOption = "auto",
-    own: own_model.OwnModel,
 ) -> None:
-    """Open the app."""
-    if not model and own != own_model.OwnModel():
-        raise OnepixError("These options describe your own model; name it with --model.")
+    """Open the app. It offers each --model beside the built-in ones."""
     for cap in CAPS:
         cap()
     if device not in ("auto", "cpu"):  # these two need no check, so the first page does not wait for PyTorch
@@ -42,8 +41,8 @@ def app(
 
         choose_device(device)
     os.environ["ONEPIX_DEVICE"] = device
-    for name in model or []:
-        _offer(name, **own.stated)
+    for model in models.open() if models != ManyModelOptions() else []:
+        _offer(model)
     if lab:
         _offer_lab(lab)
     HOST.private = host in LOOPBACK and not shared
@@ -62,8 +61,7 @@ def app(
     runpy.run_module("streamlit", run_name="__main__", alter_sys=True)
 
 
-def _offer(name: str, **stated: Any) -> str:
-    classifier = inputs.open_model(name, **stated)
+def _offer(classifier: "Classifier") -> str:
     if classifier.name in OFFERED:
         raise OnepixError(f"Two of the models are called {classifier.name}; give each its own name.")
     OFFERED[classifier.name] = classifier
@@ -76,7 +74,7 @@ def _offer_lab(folder: Path) -> None:
     lab = Lab.read(folder)
     HOST.lab = lab.model_dump_json().encode()
     trained = [entry.name for entry in lab.entries if entry.seed == 0 and entry.studies]
-    names = {name: _offer(str(model_folder(folder, name, 0))) for name in trained}
+    names = {name: _offer(inputs.open_model(str(model_folder(folder, name, 0)))) for name in trained}
     families = {name: VARIANTS[name].family for name in names}
     HOST.plain_of = {names[name]: names[plain] for name, plain in families.items() if name != plain and plain in names}
 

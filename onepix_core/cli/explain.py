@@ -1,5 +1,7 @@
 """`onepix explain`."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,9 +10,10 @@ import typer
 from onepix_core.cli import inputs
 from onepix_core.cli.option_groups import with_groups
 from onepix_core.cli.output import JsonOption, emit, progress_bar
+from onepix_core.cli.own_model import ModelOptions
 from onepix_core.cli.search import SearchOptions
 from onepix_core.errors import OnepixError
-from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX
+from onepix_core.models.registry import MODELS, TIMM_PREFIX
 
 
 @with_groups
@@ -18,14 +21,14 @@ def explain(
     source: Annotated[Path, typer.Argument(help="A picture to attack first, or a saved run (.json).")],
     *,
     out: Annotated[Path, typer.Option(help="The figure to write: PNG, SVG or PDF.")],
-    model: Annotated[str | None, typer.Option(help="By default the run's own, or else cifar-cnn.")] = None,
+    model: ModelOptions,
     method: Annotated[
         str, typer.Option(help="gradient, guided-backprop, integrated-gradients, grad-cam or occlusion.")
     ] = "gradient",
     search: SearchOptions,
     as_json: JsonOption = False,
 ) -> None:
-    """Draw an attack's saliency maps, and its ripple through the network."""
+    """Draw an attack's saliency maps, and its ripple through the network. A run names its own built-in model."""
     import numpy as np
 
     from onepix_core.attacks.result import Result
@@ -37,9 +40,9 @@ def explain(
         read_json(Result, source, "a run saved by onepix") if source.suffix.lower() == ".json" else load_image(source)
     )
     inputs.prepare_output(out, inputs.FIGURE_SUFFIXES, source)
-    if model is None and isinstance(given, Result) and (given.model in MODELS or given.model.startswith(TIMM_PREFIX)):
-        model = given.model
-    classifier = inputs.open_model(model or DEFAULT_MODEL)
+    if model.model is None and isinstance(given, Result) and _is_built_in(given.model):
+        model = replace(model, model=given.model)
+    classifier = model.open()
     from onepix_core.attacks.attack import made_with
     from onepix_core.explain.ripple import ripple
     from onepix_core.explain.saliency import check_method, saliency
@@ -63,3 +66,10 @@ def explain(
     ]
     record = {"out": str(out), "success": result.success, "edits": result.edits, "method": method, "ripple": layers}
     emit(as_json, record, f"{verdict(result)}\n{ripple_summary(spread)}")
+
+
+def _is_built_in(name: str) -> bool:
+    """A run is a file from anywhere, so the name in it must never lead to a path or to code."""
+    from onepix_core.models import car_colour
+
+    return name in (*MODELS, car_colour.NAME) or bool(re.fullmatch(rf"{TIMM_PREFIX}[\w.]+", name))

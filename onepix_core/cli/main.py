@@ -16,6 +16,7 @@ from onepix_core.cli.lab import lab
 from onepix_core.cli.map import vulnerability_map_command
 from onepix_core.cli.models import models
 from onepix_core.cli.predict import predict
+from onepix_core.cli.repeats import refuse_repeats
 from onepix_core.cli.train import train
 from onepix_core.errors import OnepixError
 
@@ -25,6 +26,7 @@ for command in (app, attack, predict, explain, audit, models, train):
 commands.command("map")(vulnerability_map_command)
 commands.add_typer(lab, name="lab")
 commands.add_typer(colour, name="colour")
+refuse_repeats(commands)
 
 
 @commands.callback(invoke_without_command=True)

@@ -11,20 +11,21 @@ from onepix_core.cli.inputs import (
     FIGURE_SUFFIXES,
     DeviceOption,
     LabelOption,
-    ModelOption,
     SizeOption,
     TargetOption,
-    open_model,
     prepare_output,
     write_figure,
 )
+from onepix_core.cli.option_groups import with_groups
 from onepix_core.cli.output import JsonOption, emit, progress_bar
-from onepix_core.models.registry import DEFAULT_MODEL
+from onepix_core.cli.own_model import ModelOptions
 
 
+@with_groups
 def vulnerability_map_command(
     image: Annotated[Path, typer.Argument(help="The picture to map.")],
-    model: ModelOption = DEFAULT_MODEL,
+    *,
+    model: ModelOptions,
     size: SizeOption = 1,
     label: LabelOption = None,
     target: TargetOption = None,
@@ -41,7 +42,7 @@ def vulnerability_map_command(
     picture = load_image(image)
     prepare_output(out, FIGURE_SUFFIXES, image)
     prepare_output(data, (".json",), image)
-    classifier, stop = open_model(model), Event()
+    classifier, stop = model.open(), Event()
     from onepix_core.explain.vulnerability import vulnerability_map
     from onepix_core.reporting.explanations import map_note, map_summary
 

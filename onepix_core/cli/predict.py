@@ -8,9 +8,9 @@ import typer
 from onepix_core.cli import inputs
 from onepix_core.cli.option_groups import with_groups
 from onepix_core.cli.output import JsonOption, emit, progress_bar
+from onepix_core.cli.own_model import ModelOptions
 from onepix_core.cli.pictures import answer_each
 from onepix_core.errors import OnepixError
-from onepix_core.models.registry import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from onepix_core.arrays import Pixels
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def predict(
     images: Annotated[list[Path], typer.Argument(help="One or more pictures.")],
     *,
-    model: inputs.ModelOption = DEFAULT_MODEL,
+    model: ModelOptions,
     top: Annotated[int, typer.Option(min=1, help="How many classes to show.")] = 3,
     defence: inputs.DefenceOptions,
     as_json: JsonOption = False,
@@ -30,7 +30,7 @@ def predict(
     """Say what the model sees in each picture. One that cannot be read is reported, and the rest go on."""
     from onepix_core.images.reading import load_image
 
-    classifier, lines = defence.put_round(inputs.open_model(model)), []
+    classifier, lines = defence.put_round(model.open()), []
     answers = answer_each(
         images,
         lambda path: classifier.resize(load_image(path)),
@@ -55,9 +55,12 @@ def _line(
     from onepix_core.reporting.wording import percent
 
     shares, found = answer.confidences, suspects(model, picture)
-    best = (-shares).argsort(kind="stable")[: 0 if answer.rejected else top]
-    classes = [{"label": model.labels[index], "confidence": float(shares[index])} for index in best]
+    ranked = (-shares).argsort(kind="stable")[: 0 if answer.rejected else top]
+    best = [index for rank, index in enumerate(ranked) if not rank or answer.has_score(index)]
+    known = {index: float(shares[index]) for index in best if answer.has_score(index)}
+    classes = [{"label": model.labels[index], "confidence": known.get(index)} for index in best]
     first = classes[0] if classes else {"label": answer.label(model.labels), "confidence": None}
     record = {"image": str(image), "model": model.name, **first, "top": classes}
-    text = ", ".join(f"{model.labels[index]} {percent(shares[index])}" for index in best) or "flagged."
+    named = (model.labels[index] + (f" {percent(known[index])}" if known else "") for index in best)
+    text = ", ".join(named) or "flagged."
     return record | ({"suspects": found} if model.spec.defence else {}), f"{image}: {text} {pointing(found)}".rstrip()

@@ -7,12 +7,9 @@ from pydantic import BaseModel, Field, model_validator
 
 from onepix_core.colour.schemes import SCHEMES
 from onepix_core.errors import OnepixError
-from onepix_core.images.resizing import Resize
-from onepix_core.models.card import NORMALISATION, read_card
-from onepix_core.models.spec import ModelSpec
+from onepix_core.models.car_colour import CARD_FILE
+from onepix_core.models.card import read_card
 from onepix_core.search.checked_settings import CheckedSettings
-
-CARD_FILE = "colour.json"
 
 
 class Experiment(CheckedSettings):
@@ -60,8 +57,3 @@ class ColourCard(BaseModel, frozen=True):
     @classmethod
     def read(cls, folder: Path) -> Self:
         return read_card(cls, folder / CARD_FILE, "a colour model's folder")
-
-    def spec(self, name: str) -> ModelSpec:
-        """The spec of the head that names the colour."""
-        resize = Resize((self.experiment.input_size,) * 2, squash=True)
-        return ModelSpec(name, self.names, resize, *NORMALISATION, source="onepix")

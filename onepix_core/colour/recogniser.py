@@ -17,30 +17,13 @@ from onepix_core.colour.cars import squashed
 from onepix_core.colour.lab_space import mean_colour
 from onepix_core.colour.reading import Reading, top_colours
 from onepix_core.colour.schemes import SCHEMES
+from onepix_core.models.car_colour import BUNDLED, name_classifier, name_network
 from onepix_core.models.card import NORMALISATION
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.loading import load_weights
-from onepix_core.models.network import copy_module
-from onepix_core.models.resnet import resnet
-from onepix_core.paths import ASSETS
 
-NAME = "car-colour"
-BUNDLED = ASSETS / "models" / NAME
+NAME = BUNDLED.name
 BATCH = 64
-
-
-class Opponents(nn.Module):
-    """RGB as brightness and two amplified colour differences, since beige and silver differ by only a few levels."""
-
-    mixing: Tensor
-
-    def __init__(self) -> None:
-        super().__init__()
-        rows = torch.tensor([[1 / 3, 1 / 3, 1 / 3], [3, -3, 0], [1.5, 1.5, -3]])
-        self.register_buffer("mixing", rows[:, :, None, None])
-
-    def forward(self, images: Tensor) -> Tensor:
-        return nn.functional.conv2d(images, self.mixing)
 
 
 class Heads(nn.Module):
@@ -58,12 +41,10 @@ class Heads(nn.Module):
 
 
 def network(experiment: Experiment, names: int) -> nn.Sequential:
-    *trunk, last = resnet(1, full=False, depth=10)
+    *trunk, last = name_network(1)
     assert isinstance(last, nn.Linear)
     classes = len(SCHEMES[experiment.scheme].centres)
-    return nn.Sequential(
-        Opponents(), *trunk, Heads(last.in_features, classes, max(1, names), names_steer=not experiment.as_study)
-    )
+    return nn.Sequential(*trunk, Heads(last.in_features, classes, max(1, names), names_steer=not experiment.as_study))
 
 
 @dataclass(frozen=True)
@@ -94,6 +75,4 @@ class Recogniser:
     @cached_property
     def classifier(self) -> Classifier:
         """The name head alone, to attack: another shade of the same name is no success."""
-        *trunk, heads = self.body
-        assert isinstance(heads, Heads)
-        return Classifier.from_spec(self.card.spec(NAME), copy_module(nn.Sequential(*trunk, heads.names)))
+        return name_classifier(self.body.state_dict(), self.card.names, self.card.experiment.input_size)

@@ -10,12 +10,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from onepix_core.arrays import Ints, Progress
-from onepix_core.colour.card import CARD_FILE, ColourCard, Experiment
+from onepix_core.colour.card import ColourCard, Experiment
 from onepix_core.colour.cars import Cars, CarSample, over_exposed, squashed, two_tone
 from onepix_core.colour.recogniser import Recogniser, network
 from onepix_core.colour.schemes import SCHEMES
 from onepix_core.colour.weightings import loss_targets, loss_weights
 from onepix_core.errors import OnepixError
+from onepix_core.models.car_colour import CARD_FILE
 from onepix_core.training.augment import augment, zoom
 from onepix_core.training.loop import Loss, Scores, Task, fit
 from onepix_core.training.recipes import Recipe

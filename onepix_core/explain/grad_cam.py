@@ -79,7 +79,8 @@ def last_map_layer(model: nn.Module, image: Tensor) -> str | None:
         if as_map is not None and widths and len(as_map) == 1 and as_map.shape[1] >= widths[-1]:
             maps.append((name, len(widths)))
 
-    hooks = [module.register_forward_hook(partial(note, name)) for name, module in model.named_modules()]
+    layers = ((name, each) for name, each in model.named_modules() if not isinstance(each, torch.jit.ScriptModule))
+    hooks = [module.register_forward_hook(partial(note, name)) for name, module in layers]
     try:
         with torch.no_grad():
             model(image)

@@ -9,7 +9,7 @@ from contextlib import suppress
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
-from onepix_core.arrays import Floats
+from onepix_core.arrays import Floats, Pixels
 
 _BT709 = ((0.64, 0.33), (0.3, 0.6), (0.15, 0.06))
 _P3 = ((0.68, 0.32), (0.265, 0.69), (0.15, 0.06))
@@ -39,6 +39,12 @@ def opaque_srgb(picture: Image.Image, primaries: int | None) -> Image.Image:
     if alpha is not None:
         picture = Image.composite(picture, Image.new("RGB", picture.size, "white"), alpha)
     return picture
+
+
+def to_grey(pixels: Pixels) -> Pixels:
+    """uint8 (..., 3) with all three channels set to Pillow's grey, which torchvision's `Grayscale` uses too."""
+    rows = Image.fromarray(pixels.reshape(-1, pixels.shape[-2] if pixels.ndim > 1 else 1, 3))
+    return np.array(rows.convert("L").convert("RGB")).reshape(pixels.shape)
 
 
 def _eight_bit_grey(picture: Image.Image) -> Image.Image:

@@ -4,9 +4,10 @@ import io
 import os
 import re
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, Union, cast
 
 import numpy as np
 from pi_heif import register_heif_opener
@@ -15,6 +16,12 @@ from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin, UnidentifiedIm
 from onepix_core.arrays import Pixels
 from onepix_core.errors import OnepixError
 from onepix_core.images.colours import opaque_srgb
+from onepix_core.images.conversion import array_as_pixels, is_batch
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+ImageLike = Union[str, os.PathLike[str], bytes, BinaryIO, Image.Image, np.ndarray, "Tensor"]
 
 MAX_MEGABYTES = 50
 MAX_MEGAPIXELS = 120
@@ -53,9 +60,7 @@ def load_image(source: str | os.PathLike[str] | bytes | BinaryIO) -> Pixels:
         with warnings.catch_warnings(action="ignore"):  # Pillow warns of sizes below our own limit
             picture = _decode(data)
             primaries, curve = _nclx(picture, data)
-            turn = _turn(picture)
-            picture = opaque_srgb(picture, primaries)
-            pixels = np.array(picture if turn is None else picture.transpose(turn))
+            pixels = _as_shown(picture, primaries)
     except Image.DecompressionBombError:
         raise OnepixError(f"{name} has more than {MAX_MEGAPIXELS} megapixels; save a smaller copy.") from None
     except UnidentifiedImageError:
@@ -65,6 +70,28 @@ def load_image(source: str | os.PathLike[str] | bytes | BinaryIO) -> Pixels:
     if curve in _HDR_CURVES:
         raise OnepixError(f"{name} is an HDR picture, which each screen shows differently; export it as a JPEG.")
     return pixels
+
+
+def as_image(image: ImageLike) -> Pixels:
+    """Bring one picture, in any usual form, to uint8 (h, w, 3).
+
+    Args:
+        image: What `load_image` reads, a Pillow image, or an array or a tensor. Those may be grey, RGB or RGBA, with
+            the channels first or last, and hold bytes or floats from 0 to 1.
+    """
+    if isinstance(image, Image.Image):
+        return _as_shown(image.copy(), _nclx(image, b"")[0])  # a copy, since a colour profile is applied in place
+    if isinstance(image, str | os.PathLike | bytes) or hasattr(image, "read"):
+        return load_image(cast(BinaryIO, image))
+    pixels = array_as_pixels(image)
+    return pixels if pixels.shape[2] == 3 else _as_shown(Image.fromarray(pixels), None)
+
+
+def each_image(images: Any) -> Iterable[ImageLike]:
+    """The pictures of a list or a batch, or else the one picture."""
+    one_file = isinstance(images, str | bytes) or hasattr(images, "read")
+    several = is_batch(images.shape) if hasattr(images, "shape") else isinstance(images, Iterable) and not one_file
+    return images if several else [images]
 
 
 def read_file(path: Path) -> bytes:
@@ -118,6 +145,11 @@ def _loaded(data: bytes) -> Image.Image:
         raise Image.DecompressionBombError
     picture.load()
     return picture
+
+
+def _as_shown(picture: Image.Image, primaries: int | None) -> Pixels:
+    turn, picture = _turn(picture), opaque_srgb(picture, primaries)
+    return np.array(picture if turn is None else picture.transpose(turn))
 
 
 def _turn(picture: Image.Image) -> Image.Transpose | None:

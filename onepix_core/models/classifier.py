@@ -3,9 +3,10 @@
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from itertools import islice
+from typing import Any, Self, Unpack
 
 import numpy as np
 import torch
@@ -13,12 +14,17 @@ from torch import nn
 
 from onepix_core.arrays import Floats, Pixels
 from onepix_core.errors import OnepixError, unknown
-from onepix_core.images.resizing import Resize, as_pixels
+from onepix_core.images.colours import to_grey
+from onepix_core.images.reading import ImageLike, as_image, each_image
+from onepix_core.images.resizing import Resize
 from onepix_core.models import probes
-from onepix_core.models.answers import Answers
+from onepix_core.models.adapting import takes_grey
+from onepix_core.models.answers import Answers, Gives
+from onepix_core.models.few_scores import as_rows, stand_in_logits
 from onepix_core.models.network import Network, copy_module
 from onepix_core.models.outputs import checked_scores, to_logits
 from onepix_core.models.spec import ModelSpec, Outputs
+from onepix_core.models.stated import Stated, stated_spec
 
 Forward = Callable[[Pixels], Any]
 """From uint8 images (n, h, w, 3) at the input size to the model's own scores."""
@@ -38,26 +44,31 @@ class Classifier:
         cls,
         module: nn.Module,
         *,
-        input_size: int | tuple[int, int],
         labels: Sequence[str],
-        mean: Sequence[float] = (0, 0, 0),
-        std: Sequence[float] = (1, 1, 1),
-        outputs: Outputs | None = None,
         name: str = "custom",
+        **stated: Unpack[Stated],
     ) -> Self:
-        """Wrap a copy of a PyTorch module. Yours is never changed.
+        """Wrap a copy of a PyTorch or TorchScript module. Yours is never changed.
 
         Args:
-            module: Takes `(pixels / 255 - mean) / std` as RGB (n, 3, h, w), and returns scores (n, classes).
-            input_size: A side, or (height, width).
+            module: Takes `(pixels / 255 - mean) / std` as RGB (n, 3, h, w), and returns scores (n, classes), alone
+                or in a dict, a tuple or an object's `logits`.
             labels: The classes' names, in the order of the scores. One score speaks for the second of two.
+            preprocess: Your torchvision `Compose`. It stands for the next three lines, and is checked on a photo.
+            input_size: A side, or (height, width).
+            crop, squash, interpolation: The central share of a picture to keep, whether to scale each side on its
+                own, and the filter. By default 1, no and "bicubic".
+            mean, std, bgr, input_range: By default 0, 1, RGB and 1. With a range of 255, pixels are not divided.
+            channels: 1 for a greyscale network. By default as its first convolution says.
             outputs: "logits", or "probabilities" if the module ends in a softmax or a sigmoid.
+            scores_key: The name or the position of the scores, if several outputs could be them.
 
         Example:
             `Classifier.from_module(net, input_size=32, labels=["cat", "dog"], mean=[0.5], std=[0.25])`
         """
-        spec = ModelSpec.of_user(name, labels=labels, input_size=input_size, mean=mean, std=std, outputs=outputs)
-        return cls.from_spec(spec, copy_module(module))
+        module = copy_module(module)
+        defaults: Stated = {"channels": 1} if takes_grey(module) else {}
+        return cls.from_spec(stated_spec(name, labels, defaults | stated), module)
 
     @classmethod
     def from_function(
@@ -67,21 +78,36 @@ class Classifier:
         input_size: int | tuple[int, int],
         labels: Sequence[str],
         outputs: Outputs | None = None,
+        channels: int = 3,
+        crop: float = 1.0,
+        squash: bool = False,
+        interpolation: str = "bicubic",
         name: str = "custom",
     ) -> Self:
-        """Wrap a function from uint8 images (n, h, w, 3) to scores (n, classes). The rest is as in `from_module`.
+        """Wrap a function, such as a call to a service, that takes uint8 images (n, h, w, channels).
+
+        Args:
+            outputs: With "logits" or "probabilities", it returns scores (n, classes). With "label", one class name
+                or index an image. With "top", for each image its top few classes, as `{label: probability}` or a
+                list of `(label, probability)`. The other arguments are as in `from_module`.
 
         Example:
             `Classifier.from_function(lambda x: x.mean(axis=(1, 2)), input_size=32, labels=["red", "green", "blue"])`
         """
-        spec = ModelSpec.of_user(name, labels=labels, input_size=input_size, outputs=outputs)
-        return cls(spec, lambda images: function(images.copy()))  # one that works in place must not spoil the image
+        fitting: Stated = {"input_size": input_size, "crop": crop, "squash": squash, "interpolation": interpolation}
+        spec = stated_spec(name, labels, fitting | {"outputs": outputs, "channels": channels})
+        # A function that works in place must not spoil the image.
+        return cls(replace(spec, mean=None, std=None), lambda images: function(images[..., :channels].copy()))
 
     @classmethod
     def from_spec(cls, spec: ModelSpec, module: nn.Module) -> Self:
         """Take `module` over, without copying it."""
         network = Network(module, spec)
-        return cls(spec, network.scores, network)
+        return cls(spec, network.scores, None if spec.outputs in ("label", "top") else network)
+
+    def named(self, name: str) -> Self:
+        """The same model under another name."""
+        return replace(self, spec=replace(self.spec, name=name))
 
     @property
     def name(self) -> str:
@@ -100,9 +126,9 @@ class Classifier:
         return self.spec.resize.size
 
     @property
-    def gives(self) -> Literal["gradients", "scores"]:
-        """The most that an attacker can read from it."""
-        return "gradients" if self.network else "scores"
+    def gives(self) -> Gives:
+        """The most that an attacker can read from it: "gradients", "scores", its "top" few scores, or a "label"."""
+        return "gradients" if self.network else self.undefended._gives_out
 
     @property
     def undefended(self) -> "Classifier":
@@ -119,28 +145,27 @@ class Classifier:
 
         A scorer may give a faster `forward` that computes the same. A defence overrides this, and hands that on.
         """
-        return Answers.of(to_logits(torch.from_numpy(self._scores(images, forward)), self.spec).numpy())
+        return self._read(self._scores(images, forward))
 
     def answer(self, image: Pixels) -> Answers:
         """For one image (h, w, 3) at the input size, of a model that has passed `check`."""
         self.check()
         return self.answers(image[None])[0]
 
-    def predict(self, images: Pixels | Sequence[Pixels]) -> Floats:
-        """Probabilities (n, classes) for uint8 images (h, w, 3) of any size. A rejected image's row is NaN.
+    def predict(self, images: ImageLike | Sequence[ImageLike]) -> Floats:
+        """Probabilities (n, classes) for paths, Pillow images, arrays or tensors. A rejected image's row is NaN.
 
         Example:
-            `model.labels[model.predict([load_image("cat.jpg")])[0].argmax()]`
+            `model.labels[model.predict(["cat.jpg"])[0].argmax()]`
         """
         answers = self.classify(images)
         return np.where(answers.rejected[:, None], np.nan, answers.confidences)
 
-    def classify(self, images: Pixels | Sequence[Pixels]) -> Answers:
+    def classify(self, images: ImageLike | Sequence[ImageLike]) -> Answers:
         """As `predict`, but with the logits, the top `classes`, and which images were `rejected`."""
-        if isinstance(images, np.ndarray):
-            as_pixels(images, dimensions=4)
-        batches = (images[start : start + self.batch] for start in range(0, len(images), self.batch))
-        parts = [self.answers(np.stack([self.resize(image) for image in batch])) for batch in batches]
+        resized, parts = (self.resize(as_image(image)) for image in each_image(images)), []
+        while batch := list(islice(resized, self.batch)):
+            parts.append(self.answers(np.stack(batch)))
         self.check(steady=False)
         return Answers.joined([Answers.of(np.empty((0, len(self.labels)))), *parts])
 
@@ -159,22 +184,42 @@ class Classifier:
         except Exception as error:
             height, width = self.input_size
             reason = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
-            raise OnepixError(f"{self.name} does not run on {width}×{height} RGB images: {reason}") from error
+            kind = f"{width}×{height} {self.spec.colour_order}"
+            raise OnepixError(f"{self.name} does not run on {kind} images: {reason}") from error
 
     def _scores(self, images: Pixels, forward: Forward | None = None) -> Floats:
+        """The model's own numbers, (n, outputs). A class that it does not name has the probability 0."""
         with self.failing_clearly():
-            return checked_scores((forward or self.forward)(images), len(images), self.spec)
+            given = (forward or self.forward)(to_grey(images) if self.spec.channels == 1 else images)
+            if self.spec.outputs in ("label", "top"):
+                return as_rows(given, len(images), self.spec, self.class_index)
+            return checked_scores(given, len(images), self.spec)
+
+    def _read(self, scores: Floats) -> Answers:
+        if (gives := self._gives_out) != "scores":
+            return Answers.of(stand_in_logits(scores, gives), gives=gives)
+        return Answers.of(to_logits(torch.from_numpy(scores), self.spec).numpy())
+
+    @cached_property
+    def _gives_out(self) -> Gives:
+        """What `forward` returns. A function's probabilities may turn out to be one-hot, or mostly left at zero."""
+        if self.spec.outputs in ("label", "top"):
+            return self.spec.outputs
+        if self.spec.outputs == "probabilities" and not self.network:
+            return probes.withheld_scores(self._probes[1])
+        return "scores"
 
     @cached_property
     def _probes(self) -> tuple[Pixels, Floats]:
-        """The probe images and their logits, once the kind of outputs has been judged on them."""
+        """The probe images and their scores, once the kind of outputs has been judged on them."""
         scores = self._scores(images := probes.probe_images(self.input_size))
         probes.refuse_undeclared_probabilities(scores, self.spec)
-        return images, to_logits(torch.from_numpy(scores), self.spec).numpy()
+        return images, scores
 
     @cached_property
     def _is_steady(self) -> bool:
-        probes.refuse_unsteady(self.name, lambda images: self.answers(images).logits, *self._probes)
+        images, scores = self._probes
+        probes.refuse_unsteady(self.name, self.answers, images, self._read(scores))
         return True
 
     def class_index(self, name: str | int) -> int:
@@ -194,6 +239,22 @@ class Classifier:
 
     def __repr__(self) -> str:
         return f"Classifier({self.name!r}, input_size={self.input_size}, {len(self.labels)} classes)"
+
+
+def check_is_classifier(model: object) -> None:
+    """Refuse anything else in a sentence that says how to make one of it."""
+    if isinstance(model, Classifier):
+        return
+    if isinstance(model, nn.Module):
+        way = "Classifier.from_module(module, labels=[...], preprocess=your_transform)"
+    elif callable(model):
+        way = "Classifier.from_function(function, labels=[...], input_size=...)"
+    else:
+        way = "load_model(name)"
+    raise OnepixError(
+        f"Expected a Classifier, which knows its labels and preprocessing, not {type(model).__name__}; "
+        f"make one with {way}."
+    )
 
 
 def plain_name(label: str) -> str:

@@ -10,7 +10,7 @@ from torch import nn
 
 from onepix_core.arrays import Progress
 from onepix_core.errors import OnepixError, unknown
-from onepix_core.models import own
+from onepix_core.models import car_colour, own
 from onepix_core.models.card import WEIGHTS_FILE, Card
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX, built_in_name, is_bundled
@@ -26,19 +26,24 @@ def load_model(
     """Load a model by its name or from its files.
 
     Args:
-        name: A built-in model, `timm:NAME`, or a folder from `onepix train`. Your own model is `FILE.py:FUNCTION`,
-            `FILE.onnx`, or `timm:NAME` or `torchvision:NAME` with `weights=`.
+        name: A built-in model, `timm:NAME`, or a folder from `onepix train`. Your own model is `hf:NAME` or a Hugging
+            Face folder, `FILE.py:FUNCTION`, `FILE.onnx`, or `timm:NAME` or `torchvision:NAME` with `weights=`.
         on_progress: Called with (bytes, total) during a download.
-        stated: For your own model: `labels`, `input_size`, `mean` and `std`, and optionally `outputs`, `crop`,
-            `squash` and `interpolation`.
+        stated: For your own model: `weights`, a checkpoint or a safetensors file, `weights_key` if that holds several
+            sets, and the arguments of `Classifier.from_module`.
 
     Example:
         `load_model("resnet18")`
     """
     name, stated = os.fspath(name), {field: value for field, value in stated.items() if value is not None}
     if own.is_own(name, stated):
-        return own.load_own(name, stated)
+        return own.load_own(name, stated, on_progress)
+    own.refuse_bare_weights(name)
+    if "weights" in stated and stated.keys() <= {"weights", "weights_key"}:
+        return own.with_other_weights(load_model(name, on_progress=on_progress), stated)
     own.refuse_statements(name, stated)
+    if name.lower().replace("color", "colour") == car_colour.NAME:
+        return car_colour.load_car_colour()
     short_name = built_in_name(name)
     folder = Path(name).expanduser()
     if short_name and (name == short_name or not folder.is_dir()):

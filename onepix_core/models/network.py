@@ -10,21 +10,26 @@ from torch import Tensor, nn
 
 from onepix_core.arrays import Pixels
 from onepix_core.errors import OnepixError
+from onepix_core.models.adapting import adapted
 from onepix_core.models.outputs import to_logits
 from onepix_core.models.spec import ModelSpec
 
 
 class Network(nn.Module):
-    """Takes `body` over: it is frozen in evaluation mode, as float32 on the CPU, and never changed again."""
+    """Takes `body` over: it is frozen in evaluation mode, as float32 on the CPU, and never changed again.
+
+    Whatever the module itself takes and returns, `body` takes normalised RGB (n, 3, h, w) and returns one tensor.
+    """
 
     mean: Tensor
     std: Tensor
 
     def __init__(self, body: nn.Module, spec: ModelSpec):
         super().__init__()
-        self.body, self.spec = body, spec
+        self.body, self.spec = adapted(body, spec), spec
         for name, values in (("mean", spec.mean or 0), ("std", spec.std or 1)):
-            self.register_buffer(name, torch.tensor(values, dtype=torch.float32).reshape(-1, 1, 1))
+            in_own_order = torch.tensor(values, dtype=torch.float32).reshape(-1, 1, 1)
+            self.register_buffer(name, in_own_order.flip(0) if spec.bgr else in_own_order)
         self.to("cpu", torch.float32).eval()
         for parameter in self.parameters():
             parameter.requires_grad_(False)
@@ -53,4 +58,5 @@ def copy_module(module: nn.Module, *, share_weights: bool = False) -> nn.Module:
     memo = {id(value): value.detach() for value in stored if isinstance(value, Tensor)}
     if share_weights:
         memo |= {id(tensor): tensor for tensor in chain(module.parameters(), module.buffers())}
-    return copy.deepcopy(module, memo)
+    with torch.no_grad():  # or TorchScript's copied weights would count as computed from the originals
+        return copy.deepcopy(module, memo)

@@ -14,7 +14,7 @@ from onepix_core.models.spec import ModelSpec
 def to_logits(scores: Tensor, spec: ModelSpec) -> Tensor:
     """Logits (n, classes), differentiably. One score an image means two classes, and speaks for the second."""
     scores = scores.reshape(len(scores), -1)
-    if spec.outputs != "probabilities":
+    if spec.outputs in ("logits", None):
         return with_both_classes(scores)
     if scores.shape[1] == 1:
         scores = torch.cat([1 - scores, scores], dim=1)
@@ -31,11 +31,15 @@ def checked_scores(scores: Any, count: int, spec: ModelSpec) -> Floats:
     try:
         values = np.array(scores.numpy(force=True) if isinstance(scores, Tensor) else scores, np.float64)
     except (TypeError, ValueError) as error:
-        raise OnepixError(f"The model returned {type(scores).__name__}, not an array of scores.") from error
+        raise OnepixError(
+            f"The model returned {type(scores).__name__}, not an array of scores. If it gives one class an image, "
+            'pass outputs="label"; if it gives its top few classes with their scores, outputs="top".'
+        ) from error
     classes = len(spec.labels)
     if values.shape[:1] != (count,) or values.size // count not in ((1, 2) if classes == 2 else (classes,)):
+        hint = ' If that is one class an image, pass outputs="label".' if values.shape == (count,) else ""
         raise OnepixError(
-            f"The model returned scores of shape {values.shape} for {count} image(s) and {classes} labels."
+            f"The model returned scores of shape {values.shape} for {count} image(s) and {classes} labels.{hint}"
         )
     values = values.reshape(count, -1)
     if spec.outputs != "probabilities":

@@ -3,76 +3,175 @@
 import re
 import runpy
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
+from inspect import isfunction
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import nn
 
-from onepix_core.errors import OnepixError, unknown
+from onepix_core.arrays import Progress
+from onepix_core.errors import OnepixError
 from onepix_core.files import read_text
+from onepix_core.models.adapting import takes_grey
+from onepix_core.models.architectures import build_to_fit
+from onepix_core.models.card import CARD_FILE
+from onepix_core.models.checkpoint import SUFFIXES, Checkpoint, DoesNotFit
 from onepix_core.models.class_names import imagenet_labels
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.names_file import parse_names
 from onepix_core.models.network import copy_module
-from onepix_core.models.onnx_model import onnx_classifier
+from onepix_core.models.onnx_model import OnnxInput, onnx_classifier
 from onepix_core.models.registry import MODELS, TIMM_PREFIX
-from onepix_core.models.spec import ModelSpec
+from onepix_core.models.spec import ModelSpec, WeightsFile
+from onepix_core.models.stated import Stated, stated_spec
+from onepix_core.models.weights import note_file
 
-TORCHVISION_PREFIX = "torchvision:"
-_FACTORY = re.compile(r"(?P<source>.+\.py|[A-Za-z_][\w.]*):(?P<function>[A-Za-z_]\w*)")
-_REQUIRED = ("labels", "input_size", "mean", "std")
+TORCHVISION_PREFIX, HF_PREFIX = "torchvision:", "hf:"
+_OWN_HINT = f"write {TIMM_PREFIX}NAME or {TORCHVISION_PREFIX}NAME as the model"
+_ABOUT_FILES = ("weights", "weights_key", "labels")
+_CODE = re.compile(r"(?P<source>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)")
 
 
 def is_own(name: str, stated: dict[str, Any]) -> bool:
     if name.startswith(TIMM_PREFIX):
         return "weights" in stated
-    return name.startswith(TORCHVISION_PREFIX) or name.lower().endswith(".onnx") or bool(_FACTORY.fullmatch(name))
+    is_file = name.lower().endswith(".onnx") or bool(_CODE.fullmatch(name))
+    return name.startswith(TORCHVISION_PREFIX) or is_file or _is_hugging_face(name)
+
+
+def _is_hugging_face(name: str) -> bool:
+    folder = Path(name).expanduser()
+    is_folder = name and name not in MODELS and (folder / "config.json").is_file() and not (folder / CARD_FILE).exists()
+    return name.startswith(HF_PREFIX) or bool(is_folder)
+
+
+def refuse_bare_weights(name: str) -> None:
+    if name.lower().endswith(SUFFIXES) and not Path(name).expanduser().is_dir():
+        raise OnepixError(
+            f"'{name}' does not say which network it is for. Give it as --weights, and name the network as "
+            f"--model {TORCHVISION_PREFIX}NAME, {TIMM_PREFIX}NAME or FILE.py:FUNCTION. "
+            "For a TorchScript file, let the function return torch.jit.load(FILE)."
+        )
 
 
 def refuse_statements(name: str, stated: dict[str, Any]) -> None:
     """Raise an error if the user describes a model that brings its own description."""
     if stated:
-        hint = f"write {TIMM_PREFIX}NAME or {TORCHVISION_PREFIX}NAME with --weights for your own"
+        hint = f"for your own, {_OWN_HINT}"
         if list(stated) == ["labels"]:
             hint = "a table of the images’ labels goes in --csv"
         what = "is a built-in model" if name in MODELS else "brings its own record"
-        raise OnepixError(f"{name} {what}, so it takes no {_option(next(iter(stated)))}; {hint}.")
+        refused = next((field for field in stated if field != "weights"), "weights")
+        raise OnepixError(f"{name} {what}, so it takes no {_option(refused)}; {hint}.")
 
 
-def load_own(name: str, stated: dict[str, Any]) -> Classifier:
-    """`stated` is what the user says of the model: `weights`, and the arguments of `ModelSpec.of_user`."""
+def load_own(name: str, stated: dict[str, Any], on_progress: Progress | None) -> Classifier:
+    """`stated` is what the user says of the model: `labels`, `weights`, `weights_key`, and the fields of `Stated`."""
+    if "weights_key" in stated and "weights" not in stated:
+        raise OnepixError("--weights-key picks among the weights in a file; name that with --weights.")
+    if _is_hugging_face(name):
+        return _from_hugging_face(name, stated, on_progress)
     if name.startswith((TIMM_PREFIX, TORCHVISION_PREFIX)):
-        weights = Path(stated.get("weights", "")).expanduser()
-        spec = _spec(name, f"{name} ({weights.name})", stated, ("weights", *_REQUIRED))
-        model = Classifier.from_spec(spec, _with_weights(name, weights, len(spec.labels)))
-    elif factory := _FACTORY.fullmatch(name):
-        made, short_name = _call_factory(**factory.groupdict()), Path(name).name
+        model = _from_architecture(name, stated)
+    elif code := _CODE.fullmatch(name):
+        made = _call_factory(**code.groupdict())
         if isinstance(made, Classifier):
             refuse_statements(name, stated)
-            return replace(made, spec=replace(made.spec, name=short_name)) if made.name == "custom" else made
-        if "weights" in stated:
-            raise OnepixError("A factory loads its own weights, so it takes no --weights.")
-        model = Classifier.from_spec(_spec(name, short_name, stated, _REQUIRED), copy_module(made))
+            return made.named(Path(name).name) if made.name == "custom" else made
+        model = _from_module(name, copy_module(made), stated)
     else:
-        model = onnx_classifier(Path(name).expanduser(), _spec(name, Path(name).name, stated, _REQUIRED))
+        model = _from_onnx(name, stated)
     model.check(steady=False)
     return model
+
+
+def with_other_weights(model: Classifier, stated: dict[str, Any]) -> Classifier:
+    """A freshly loaded model that keeps its labels and preprocessing, and takes the weights that were stated."""
+    if not model.network:
+        raise OnepixError(f"{model.name} takes no --weights.")
+    checkpoint = Checkpoint.read(Path(stated["weights"]).expanduser())
+    try:
+        prefix = checkpoint.put_into(model.network.body, model.name, stated.get("weights_key", ""))
+    except DoesNotFit as error:
+        raise OnepixError(f"{error} If it is your own network, {_OWN_HINT}.") from None
+    return Classifier.from_spec(_noting(model.spec, note_file(checkpoint.path, prefix)), model.network.body)
+
+
+def _from_architecture(name: str, stated: dict[str, Any]) -> Classifier:
+    _require(name, stated, ("weights",))
+    checkpoint = Checkpoint.read(Path(stated["weights"]).expanduser())
+    labels, within = _labels(stated["labels"]), stated.get("weights_key", "")
+    body, prefix = build_to_fit(name, checkpoint, len(labels), within)
+    return _classifier(name, body, stated | {"labels": labels}, note_file(checkpoint.path, prefix))
+
+
+def _from_module(name: str, body: nn.Module, stated: dict[str, Any]) -> Classifier:
+    _require(name, stated)
+    if "weights" not in stated:
+        return _classifier(Path(name).name, body, stated)
+    checkpoint = Checkpoint.read(Path(stated["weights"]).expanduser())
+    prefix = checkpoint.put_into(body, name, stated.get("weights_key", ""))
+    return _classifier(Path(name).name, body, stated, note_file(checkpoint.path, prefix))
+
+
+def _classifier(name: str, body: nn.Module, stated: dict[str, Any], file: WeightsFile | None = None) -> Classifier:
+    spec = _spec(name, ({"channels": 1} if takes_grey(body) else {}) | stated)
+    return Classifier.from_spec(_noting(spec, file), body)
+
+
+def _from_hugging_face(name: str, stated: dict[str, Any], on_progress: Progress | None) -> Classifier:
+    from onepix_core.models import hugging_face  # it imports torchvision, which takes a second
+
+    source = str(Path(name.removeprefix(HF_PREFIX)).expanduser()) if "~" in name else name.removeprefix(HF_PREFIX)
+    name = f"{Path(source).resolve().name}/" if Path(source).is_dir() else name
+    body, file = hugging_face.load_network(source, on_progress), None
+    if "weights" in stated:
+        checkpoint = Checkpoint.read(Path(stated["weights"]).expanduser())
+        body, prefix = hugging_face.with_weights(body, checkpoint, name, stated.get("weights_key", ""))
+        file = note_file(checkpoint.path, prefix)
+    stated = {"labels": hugging_face.labels_of(body)} | stated
+    if stated.keys() - set(_ABOUT_FILES):
+        _require(name, stated)
+        spec = _spec(name, stated)
+    else:
+        spec = ModelSpec(name, tuple(_labels(stated["labels"])), **hugging_face.preprocessing_of(source)._asdict())
+    return Classifier.from_spec(_noting(replace(spec, source="huggingface"), file), body)
+
+
+def _noting(spec: ModelSpec, file: WeightsFile | None) -> ModelSpec:
+    return replace(spec, name=f"{spec.name} ({file.path.name})", weights_file=file) if file else spec
+
+
+def _from_onnx(name: str, stated: dict[str, Any]) -> Classifier:
+    if "weights" in stated:
+        raise OnepixError("An ONNX file holds its own weights, so it takes no --weights.")
+    path = Path(name).expanduser()
+    expected = OnnxInput.of(path)
+    stated = expected.completed(stated)
+    _require(name, stated)
+    return onnx_classifier(path, expected, replace(_spec(path.name, stated), weights_file=note_file(path)))
 
 
 def _option(field: str) -> str:
     return "--" + field.replace("_", "-")
 
 
-def _spec(typed: str, name: str, stated: dict[str, Any], required: Sequence[str]) -> ModelSpec:
+def _require(name: str, stated: dict[str, Any], first: Sequence[str] = ()) -> None:
+    scaling = () if stated.get("input_range") == 255 else ("mean", "std")
+    required = (*first, "labels", *(() if "preprocess" in stated else ("input_size", *scaling)))
     if missing := [_option(field) for field in required if field not in stated]:
-        raise OnepixError(f"{typed} needs {', '.join(missing)}: onepix does not guess how a model was trained.")
-    described = {field: value for field, value in stated.items() if field not in ("weights", "labels")}
-    return ModelSpec.of_user(name, labels=_labels(stated["labels"]), **described)
+        raise OnepixError(f"{name} needs {', '.join(missing)}: onepix does not guess how a model was trained.")
+
+
+def _spec(name: str, stated: dict[str, Any]) -> ModelSpec:
+    described = {field: value for field, value in stated.items() if field not in _ABOUT_FILES}
+    if isinstance(transform := described.get("preprocess"), str):
+        described["preprocess"] = _transform(transform)
+    return stated_spec(name, _labels(stated["labels"]), cast(Stated, described))
 
 
 def _labels(given: Sequence[str] | str | Path) -> list[str]:
@@ -85,60 +184,35 @@ def _labels(given: Sequence[str] | str | Path) -> list[str]:
     return parse_names(read_text(Path(given).expanduser()), f"'{given}'")
 
 
-def _call_factory(source: str, function: str) -> Any:
-    """Run the user's own function that builds a model. Pages and stored files can never name one."""
+def _call_factory(source: str, name: str) -> Classifier | nn.Module:
+    with _users_code(source, name) as function:
+        if not callable(function):
+            raise OnepixError(f"{source} has no function called {name}.")
+        made = function if isinstance(function, nn.Module) else function()
+    if not isinstance(made, Classifier | nn.Module):
+        raise OnepixError(f"{source}:{name} returned {type(made).__name__}, not a Classifier or a torch module.")
+    return made
+
+
+def _transform(text: str) -> Any:
+    """The transform that FILE.py:NAME holds, or that it returns if it is a function of no arguments."""
+    if not (code := _CODE.fullmatch(text)):
+        raise OnepixError(f"--preprocess takes FILE.py:NAME, where NAME is your torchvision transform, not '{text}'.")
+    with _users_code(**code.groupdict()) as found:
+        if found is None:
+            raise OnepixError(f"{code['source']} has no transform called {code['name']}.")
+        return found() if isfunction(found) else found
+
+
+@contextmanager
+def _users_code(source: str, name: str) -> Iterator[Any]:
+    """Run the user's own file or module, and give what it calls `name`. Pages and stored files can never name one."""
     is_file = source.endswith(".py")
     sys.path.append(str(Path(source).expanduser().resolve().parent if is_file else Path.cwd()))
     try:
         names = runpy.run_path(str(Path(source).expanduser())) if is_file else vars(import_module(source))
-        if not callable(names.get(function)):
-            raise OnepixError(f"{source} has no function called {function}.")
-        made = names[function]()
+        yield names.get(name)
     except OnepixError:
         raise
     except Exception as error:
-        raise OnepixError(f"{source}:{function} failed with {type(error).__name__}: {error}") from error
-    if not isinstance(made, Classifier | nn.Module):
-        raise OnepixError(f"{source}:{function} returned {type(made).__name__}, not a Classifier or a torch module.")
-    return made
-
-
-def _with_weights(name: str, file: Path, classes: int) -> nn.Module:
-    if file.suffix != ".safetensors":
-        raise OnepixError(
-            f"'{file}' is not a .safetensors file. onepix opens no pickles, since they can run code; "
-            "save the weights with safetensors.torch.save_model(model, 'weights.safetensors')."
-        )
-    try:
-        weights = load_file(file)
-    except (OSError, SafetensorError) as error:
-        raise OnepixError(f"'{file}' is missing or damaged.") from error
-    weights = {re.sub(r"^(module\.|_orig_mod\.)+", "", key): tensor for key, tensor in weights.items()}
-    problem = ""
-    for outputs in (2, 1) if classes == 2 else (classes,):
-        body = _architecture(name, outputs)
-        try:
-            body.load_state_dict(weights)
-        except RuntimeError as error:
-            problem = problem or str(error).splitlines()[1].strip()[:200]
-        else:
-            return body
-    raise OnepixError(f"'{file}' does not fit {name} with {classes} labels: {problem}")
-
-
-def _architecture(name: str, outputs: int) -> nn.Module:
-    library, _, architecture = name.partition(":")
-    if library == "timm":
-        import timm
-
-        if not timm.is_model(architecture):
-            raise unknown("timm architecture", architecture, timm.list_models())
-        return timm.create_model(architecture, num_classes=outputs)
-    from torchvision import models
-
-    if architecture not in (known := models.list_models(models)):
-        raise unknown("torchvision classifier", architecture, known)
-    if architecture in ("inception_v3", "googlenet"):
-        raise OnepixError(f"Weights do not say whether {name} had transform_input on; build it in a FILE.py:FUNCTION.")
-    body: nn.Module = models.get_model(architecture, num_classes=outputs)
-    return body
+        raise OnepixError(f"{source}:{name} failed with {type(error).__name__}: {error}") from error

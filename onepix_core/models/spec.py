@@ -1,16 +1,13 @@
 """The one description of a model. Built-in records, model cards and a user's own words all come down to it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Literal, Self, get_args
-
-import numpy as np
+from pathlib import Path
+from typing import Literal, get_args
 
 from onepix_core.errors import OnepixError, unknown
 from onepix_core.images.resizing import Resize
 
-Outputs = Literal["logits", "probabilities"]
+Outputs = Literal["logits", "probabilities", "top", "label"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +25,16 @@ class DefenceSpec:
 
 
 @dataclass(frozen=True)
+class WeightsFile:
+    """The file that a user's model was read from."""
+
+    path: Path
+    sha256: str
+    prefix: str | None = None
+    """In a checkpoint, what stands before the network's own keys, as in "state_dict.model."."""
+
+
+@dataclass(frozen=True)
 class ModelSpec:
     name: str
     labels: tuple[str, ...]
@@ -38,9 +45,16 @@ class ModelSpec:
     """The model takes `(pixels / 255 - mean) / std`. Without them, it takes the bytes as they are."""
     outputs: Outputs | None = "logits"
     """None if the user has not said. The scores are then taken for logits, unless they look like probabilities."""
-    source: Literal["user", "onepix", "timm", "torchvision"] = "user"
+    source: Literal["user", "onepix", "timm", "torchvision", "huggingface"] = "user"
     """Who made the weights. A user's own model is probed before it is trusted."""
     defence: DefenceSpec | None = None
+    channels: int = 3
+    """1 if the model sees only grey. It then takes one channel, or, with three means, the same grey three times."""
+    bgr: bool = False
+    """Whether the model takes blue first. `mean` and `std` are in its own order."""
+    scores_key: str | None = None
+    """Which of several outputs holds the scores, by name or position."""
+    weights_file: WeightsFile | None = None
 
     def __post_init__(self) -> None:
         if self.outputs not in (*get_args(Outputs), None):
@@ -50,29 +64,14 @@ class ModelSpec:
         mean, std = (0,) if self.mean is None else self.mean, (1,) if self.std is None else self.std
         if not {len(mean), len(std)} <= {1, 3} or min(std) <= 0:
             raise OnepixError("mean and std need three numbers each, one a colour, and std must be above 0.")
+        if self.channels not in (1, 3):
+            raise OnepixError(f"channels is 3 for colour or 1 for grey, not {self.channels!r}.")
 
-    @classmethod
-    def of_user(
-        cls,
-        name: str,
-        *,
-        labels: Sequence[str],
-        input_size: int | tuple[int, int],
-        mean: Sequence[float] | None = None,
-        std: Sequence[float] | None = None,
-        outputs: Outputs | None = None,
-        crop: float = 1.0,
-        squash: bool = False,
-        interpolation: str = "bicubic",
-    ) -> Self:
-        """The spec that a user states, with each value checked. docs/audit.md explains them."""
-        sides = np.ravel(input_size).tolist()
-        if len(sides) not in (1, 2) or not all(isinstance(side, Integral) and int(side) > 0 for side in sides):
-            raise OnepixError(f"input_size must be a side or (height, width) in pixels, not {input_size!r}.")
-        if not 0 < crop <= 1:
-            raise OnepixError(f"crop should be above 0 and at most 1, not {crop}.")
-        if interpolation not in (known := ("bicubic", "bilinear", "nearest", "lanczos")):
-            raise unknown("interpolation", interpolation, known)
-        mean, std = (None if values is None else tuple(np.ravel(values).tolist()) for values in (mean, std))
-        resize = Resize((sides[0], sides[-1]), crop, interpolation, squash)
-        return cls(name, tuple(map(str, labels)), resize, mean, std, outputs)
+    @property
+    def input_channels(self) -> int:
+        """Of the tensor that the model takes."""
+        return max(self.channels, len(self.mean or ()), len(self.std or ()))
+
+    @property
+    def colour_order(self) -> str:
+        return "grey" if self.channels == 1 else "BGR" if self.bgr else "RGB"
