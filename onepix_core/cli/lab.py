@@ -72,7 +72,9 @@ def defences(
         DEFAULT_MODEL,
         HARDENED_MODEL,
     ],
-    defence: Annotated[list[str] | None, typer.Option(help="By default all of them. Repeatable.")] = None,
+    defence: Annotated[
+        list[str] | None, typer.Option(help="By default all but masking, which takes five times as long. Repeatable.")
+    ] = None,
     attribute: AttributeOption = None,
     effort: Effort,
     as_json: JsonOption = False,
@@ -88,7 +90,7 @@ def defences(
             DataSet(data, attribute),
             out,
             models,
-            defence or list(DEFENCES),
+            defence or [name for name in DEFENCES if name != "masking"],
             **asdict(effort),
             on_progress=advance,
         )

@@ -1,7 +1,7 @@
-"""A defence wraps a model, and is one. It gives scores, but no gradients."""
+"""A model behind a filter, and one behind a censor."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,15 +9,7 @@ from onepix_core.arrays import Pixels
 from onepix_core.defences.censor import Censor
 from onepix_core.models.answers import Answers
 from onepix_core.models.classifier import Classifier, Forward
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Defended(Classifier):
-    inner: Classifier
-
-    @property
-    def undefended(self) -> Classifier:
-        return self.inner
+from onepix_core.models.defended import Defended
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -37,7 +29,7 @@ class Censored(Defended):
     censor: Censor
 
     def answers(self, images: Pixels, forward: Forward | None = None) -> Answers:
-        return Answers(self.inner.answers(images, forward).logits, self.censor.alarm(images))
+        return replace(self.inner.answers(images, forward), alarm=self.censor.alarm(images))
 
 
 def suspects(model: Classifier, image: Pixels) -> list[tuple[int, int]]:

@@ -31,7 +31,16 @@ class Detector:
     lone_pixels_only: bool = True
 
 
-DEFENCES: dict[str, Defence | Detector] = {
+@dataclass(frozen=True)
+class Masking:
+    """One that hides each pixel from the model in turn, which allows a proof."""
+
+    title: str
+    explanation: str
+    lone_pixels_only: bool = False
+
+
+DEFENCES: dict[str, Defence | Detector | Masking] = {
     "median": Defence(
         "Median filter",
         "Every pixel becomes the middle value of its 3×3 square.",
@@ -42,10 +51,13 @@ DEFENCES: dict[str, Defence | Detector] = {
         "Repair filter", "A pixel beyond the range of its eight neighbours is pulled back into it.", filters.repair
     ),
     "censor": Detector("Censor", "An image with a pixel unlike all its neighbours is flagged, and gets no answer."),
+    "masking": Masking(
+        "Masking", "The model looks under five masks, one of which hides any changed pixel, and compares its answers."
+    ),
 }
 
 
-def find_defence(name: str) -> Defence | Detector:
+def find_defence(name: str) -> Defence | Detector | Masking:
     if name not in DEFENCES:
         raise unknown("defence", name, DEFENCES)
     return DEFENCES[name]

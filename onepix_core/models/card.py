@@ -1,5 +1,6 @@
 """The versioned card that sits beside a trained model's weights."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
@@ -20,10 +21,12 @@ AnyCard = TypeVar("AnyCard", bound=BaseModel)
 
 class Card(BaseModel, frozen=True):
     format: Literal["onepix-model"] = "onepix-model"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     architecture: Annotated[str, AfterValidator(lambda name: find_variant(name) and name)]
     input_size: Annotated[int, Field(ge=min(INPUT_SIZES), le=max(INPUT_SIZES))]
     one_logit: bool = False
+    masked: bool = False
+    """It was trained under the masks, and answers through them."""
     mean: tuple[float, float, float]
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     labels: tuple[str, ...]
@@ -40,7 +43,15 @@ class Card(BaseModel, frozen=True):
         return read_card(cls, folder / CARD_FILE, "a model folder")
 
     def spec(self, name: str) -> ModelSpec:
-        return ModelSpec(name, self.labels, Resize((self.input_size,) * 2), self.mean, self.std, source="onepix")
+        resize = Resize((self.input_size,) * 2)
+        return CardSpec(name, self.labels, resize, self.mean, self.std, source="onepix", card=self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CardSpec(ModelSpec):
+    """That of a model folder. It keeps the card, from which a retrained copy's is made."""
+
+    card: Card
 
 
 def read_card(kind: type[AnyCard], file: Path, folder_name: str) -> AnyCard:

@@ -13,6 +13,7 @@ from onepix_core.errors import OnepixError, unknown
 from onepix_core.models import car_colour, own
 from onepix_core.models.card import WEIGHTS_FILE, Card
 from onepix_core.models.classifier import Classifier
+from onepix_core.models.masked import Masked
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, TIMM_PREFIX, built_in_name, is_bundled
 from onepix_core.models.variants import VARIANTS
 from onepix_core.paths import ASSETS
@@ -75,7 +76,8 @@ def _load_pretrained(source: str, weights: str, name: str, on_progress: Progress
 def _load_folder(folder: Path, name: str) -> Classifier:
     card = Card.read(folder)
     body = VARIANTS[card.architecture].build(1 if card.one_logit else len(card.labels), card.input_size)
-    return Classifier.from_spec(card.spec(name), load_weights(body, folder))
+    model = Classifier.from_spec(card.spec(name), load_weights(body, folder))
+    return Masked.built_into(model) if card.masked else model
 
 
 def load_weights(body: Module, folder: Path) -> Module:

@@ -12,6 +12,7 @@ DIAGRAMS = {
     "median": "image, *3×3 median, model",
     "repair": "image, *clamp lone pixels, model",
     "censor": "image, *odd pixel? flag, model",
+    "masking": "image, *5 masks, model, *all agree?, *second masks",
     "alexnet": "image, conv, pool, conv, pool, 3 conv, pool, 3 linear",
     "alexnet-pretrained": "image, *conv, pool, *conv, pool, *3 conv, pool, 3 linear",
     "alexnet-1x1": "image, conv, *1×1, pool, conv, *1×1, pool, 3 conv, *1×1, pool, 3 linear",
