@@ -35,7 +35,7 @@ def open_model(name: str, **stated: Any) -> "Classifier":
 
 @dataclass(frozen=True)
 class DefenceOptions:
-    defence: Annotated[str | None, typer.Option(help="Put the model behind median, repair or censor.")] = None
+    defence: Annotated[str | None, typer.Option(help="Put the model behind median, repair, censor or masking.")] = None
     clean: Annotated[Path | None, typer.Option(help="For the censor: a folder of clean images to set it on.")] = None
     false_alarms: Annotated[
         str | None,

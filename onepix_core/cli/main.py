@@ -10,6 +10,7 @@ import typer
 from onepix_core.cli.app import app
 from onepix_core.cli.attack import attack
 from onepix_core.cli.audit import audit
+from onepix_core.cli.certify import certify
 from onepix_core.cli.colour import colour
 from onepix_core.cli.explain import explain
 from onepix_core.cli.lab import lab
@@ -21,7 +22,7 @@ from onepix_core.cli.train import train
 from onepix_core.errors import OnepixError
 
 commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (app, attack, predict, explain, audit, models, train):
+for command in (app, attack, predict, explain, audit, certify, models, train):
     commands.command()(command)
 commands.command("map")(vulnerability_map_command)
 commands.add_typer(lab, name="lab")
