@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from onepix_core.attacks.result import Result as Result
     from onepix_core.defences.defend import defend as defend
     from onepix_core.defences.defended import suspects as suspects
+    from onepix_core.defences.proof import certify as certify
     from onepix_core.errors import OnepixError as OnepixError
     from onepix_core.explain.vulnerability import vulnerability_map as vulnerability_map
     from onepix_core.images.reading import load_image as load_image
@@ -26,6 +27,7 @@ _HOMES = {
     "Result": "attacks.result",
     "attack": "attacks.attack",
     "audit": "reporting.audit.running",
+    "certify": "defences.proof",
     "defend": "defences.defend",
     "load_image": "images.reading",
     "load_model": "models.loading",

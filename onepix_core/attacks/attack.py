@@ -12,8 +12,9 @@ from onepix_core.attacks.result import Result
 from onepix_core.attacks.settings import Settings
 from onepix_core.attacks.survival import MOST_JUDGED, judged
 from onepix_core.errors import OnepixError
+from onepix_core.images.reading import ImageLike, as_image
 from onepix_core.models.answers import Answers
-from onepix_core.models.classifier import Classifier
+from onepix_core.models.classifier import Classifier, check_is_classifier
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
 from onepix_core.scoring.scorer import Scorer
@@ -27,7 +28,7 @@ from onepix_core.search.threat import visible_edits
 
 def attack(
     model: Classifier,
-    image: Pixels,
+    image: ImageLike,
     *,
     optimizer: str | Optimizer | None = None,
     pixels: int | Literal["auto"] | None = None,
@@ -46,7 +47,7 @@ def attack(
     """Search for a few edits that make `model` wrong about `image`.
 
     Args:
-        image: uint8 (h, w, 3) of any size, as `load_image` reads it.
+        image: A path, a Pillow image, or an array or tensor of any size, such as uint8 (h, w, 3).
         optimizer: A name, or an optimizer with its settings. Any left open are adapted to the model's defence, and
             the result's `settings` hold those that ran.
         pixels, size: The most edits, and the side of each; by default 1 and 1. With "auto", it looks for the fewest
@@ -64,6 +65,8 @@ def attack(
     Example:
         `attack(load_model("cifar-cnn"), load_image("cat.jpg"), pixels=3).success`
     """
+    check_is_classifier(model)
+    image = as_image(image)
     pixels = default_pixels(robust) if pixels is None else pixels
     optimizer = default_optimizer(model, pixels, robust) if optimizer is None else optimizer
     optimizer = make_optimizer(optimizer) if isinstance(optimizer, str) else optimizer
@@ -76,6 +79,7 @@ def attack(
         time_limit=time_limit,
         fewest=fewest or pixels == "auto",
         robust=robust,
+        grey=model.spec.channels == 1,
     )
     threat = settings.threat
     settings = settings.model_copy(update={"optimizer": settings.optimizer.adapted_to(model.spec.defence, threat)})
@@ -101,6 +105,7 @@ def attack(
             labels=model.labels,
             settings=settings,
             goal=goal,
+            gives=model.gives,
             labelled=label is not None,
             original=canvas,
             edits=visible_edits(candidate.edits),

@@ -9,7 +9,7 @@ from onepix_core.arrays import Pixels, differences
 from onepix_core.attacks.settings import Settings
 from onepix_core.attacks.upload import NEEDED_SHARE, Upload
 from onepix_core.files import parse_json
-from onepix_core.models.answers import Answers
+from onepix_core.models.answers import Answers, Gives
 from onepix_core.search.goal import Goal, Outcome
 from onepix_core.search.history import MAX_FRAMES, Frame
 from onepix_core.search.objective import StopReason
@@ -28,6 +28,8 @@ class Result(BaseModel, frozen=True):
     version: Literal[3] = 3
     model: str
     labels: Annotated[tuple[str, ...], Field(repr=False, min_length=2)]
+    gives: Gives = "scores"
+    """What could be read from the model. With "top" or "label", some logits are stand-ins."""
     settings: Settings
     goal: Goal
     labelled: bool
@@ -69,11 +71,11 @@ class Result(BaseModel, frozen=True):
 
     @property
     def clean(self) -> Answers:
-        return Answers.of(self.before, self.alarms[0])
+        return Answers.of(self.before, self.alarms[0], self.gives)
 
     @property
     def attacked(self) -> Answers:
-        return Answers.of(self.after, self.alarms[1])
+        return Answers.of(self.after, self.alarms[1], self.gives)
 
     @property
     def already_wrong(self) -> bool:

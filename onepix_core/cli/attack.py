@@ -8,9 +8,9 @@ import typer
 from onepix_core.cli import inputs
 from onepix_core.cli.option_groups import with_groups
 from onepix_core.cli.output import JsonOption, emit
+from onepix_core.cli.own_model import ModelOptions
 from onepix_core.cli.search import SearchOptions
 from onepix_core.errors import OnepixError
-from onepix_core.models.registry import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from onepix_core.attacks.result import Result
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def attack(
     image: Annotated[Path, typer.Argument(help="The picture to attack.")],
     *,
-    model: inputs.ModelOption = DEFAULT_MODEL,
+    model: ModelOptions,
     search: SearchOptions,
     time_limit: Annotated[float | None, typer.Option(help="Seconds to search for.")] = None,
     fewest: Annotated[bool, typer.Option("--fewest", help="As --pixels auto, but within --pixels.")] = False,
@@ -47,7 +47,7 @@ def attack(
     picture = load_image(image)
     inputs.prepare_output(out, (".jpg", ".jpeg") if robust else (".png",), image)
     inputs.prepare_output(save_run, (".json",), image)
-    classifier = defence.put_round(inputs.open_model(model))
+    classifier = defence.put_round(model.open())
     more = {"time_limit": time_limit, "fewest": fewest, "robust": robust, "device": device}
     result = search.run(classifier, picture, preset, settings, **more)
     if out and robust:

@@ -21,6 +21,7 @@ GRADIENT_COPIES = 2  # fresh for each gradient
 CHECKS = {"fewest": (4, 8), "first": (4, 8, 12)}
 """Fresh copies, in rounds, each of which may end a check. A search that ends at its first success can afford more."""
 SPREADS = 1.6  # their mean margin must be this many standard deviations above 0, which leaves 95% of copies there
+CLEAR_SPREADS = 3.5  # on the way to fewer edits, so many settle it in one round
 
 
 class HandledObjective(Objective):
@@ -59,7 +60,8 @@ class HandledObjective(Objective):
             fresh = np.append(fresh, self._goal.margins(self._score(views)))
             if self._limit_reached() and len(fresh) < sum(rounds):
                 return None
-            if (spare := fresh.mean() - SPREADS * fresh.std(ddof=1)) <= 0:
+            spare = fresh.mean() - SPREADS * (spread := fresh.std(ddof=1))
+            if spare <= 0 or (self.fewest and fresh.mean() > CLEAR_SPREADS * spread):
                 break
         self.enough = float((fresh.mean() if self._scored_afresh else margins[index]) - spare)
         return index if spare > 0 else None
