@@ -351,7 +351,7 @@ def linear_model():
 
 
 def test_the_gradient_is_per_byte():
-    gradient = lead_gradient(linear_model().network, grey(16, 16), [1], [0])[1]
+    gradient = lead_gradient(linear_model().network, grey(16, 16)[None], [1], [0])[1][0]
     assert np.allclose(gradient[5, 11], np.array([-1, 1, -1]) / 255 / 0.25)
     assert np.count_nonzero(gradient) == 3
 
