@@ -146,6 +146,7 @@ FORMS = {
     "compose-weights": partial(compose, transform=torchvision.models.ResNet50_Weights.IMAGENET1K_V2.transforms()),
     "compose-v2": composed(v2.ToImage(), v2.Resize(256), v2.CenterCrop(224), *V2_TO_INPUT),
     "compose-floats": composed(transforms.ToTensor(), FIT, transforms.Normalize(MEAN, STD)),
+    "compose-aliased": composed(v2.ToImage(), v2.Resize((224, 224), antialias=False), *V2_TO_INPUT),
     "compose-grey": composed(FIT, transforms.Grayscale(3), TO_INPUT),
     "dictionary": dictionary,
     "torchscript": torchscript,

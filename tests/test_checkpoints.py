@@ -167,7 +167,7 @@ def test_compared_weights_are_named_by_their_files(make):
 
 
 def test_every_command_that_takes_a_model_takes_the_same_options():
-    for name in ("predict", "explain", "map", "app"):
+    for name in ("attack", "predict", "explain", "map", "app"):
         options = {option.name for option in typer.main.get_command(commands).commands[name].params}
         assert options >= vars(ModelOptions()).keys(), name
 

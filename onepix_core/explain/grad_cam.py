@@ -15,6 +15,7 @@ from onepix_core.models.network import copy_module
 
 LAST_SHARE = 0.1
 """A map counts as the last if at most this share of the layers that work place by place come after it."""
+HUGGING_FACE_STACKS = ("vit", "deit", "beit")
 _ends_in_a_map: WeakKeyDictionary[Classifier, bool] = WeakKeyDictionary()
 
 
@@ -39,7 +40,7 @@ class Layout:
 
 
 def layout_of(model: nn.Module) -> Layout:
-    """As timm's models declare it. Any other model is taken to keep (n, channels, h, w)."""
+    """As timm's and Hugging Face's models declare it. Any other model is taken to keep (n, channels, h, w)."""
     for module in model.modules():
         if grid := _token_grid(module):
             return Layout(grid)
@@ -93,6 +94,10 @@ def last_map_layer(model: nn.Module, image: Tensor) -> str | None:
 
 def _token_grid(module: nn.Module) -> tuple[int, int] | None:
     """For a plain stack of blocks over a fixed grid of patches, such as ViT, EVA, BEiT, MLP-Mixer and ResMLP."""
+    config: Any = getattr(module, "config", None)
+    if getattr(config, "model_type", None) in HUGGING_FACE_STACKS:
+        rows, columns = np.broadcast_to(np.floor_divide(config.image_size, config.patch_size), 2).tolist()
+        return rows, columns
     patches = getattr(module, "patch_embed", None) or getattr(module, "stem", None)
     is_stack = isinstance(getattr(module, "blocks", None), nn.Sequential | nn.ModuleList)
     if not is_stack or not hasattr(module, "forward_features") or not (grid := getattr(patches, "grid_size", None)):
@@ -102,6 +107,8 @@ def _token_grid(module: nn.Module) -> tuple[int, int] | None:
 
 def _last_tokens(stack: Any) -> str:
     """If the answer is read from a class token, the patches count only until the last block's attention."""
+    if not hasattr(stack, "blocks"):  # one of Hugging Face's
+        return str([name for name, _ in stack.named_modules() if name.endswith(".layernorm_before")][-1])
     last = f"blocks.{len(stack.blocks) - 1}"
     by_class_token = getattr(stack, "global_pool", None) == "token" and not hasattr(stack, "blocks_token_only")
     return f"{last}.norm1" if by_class_token else last

@@ -1,6 +1,6 @@
 """Bring a picture to a model's input size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 import numpy as np
@@ -13,6 +13,10 @@ from onepix_core.images.colours import to_grey
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels."""
+Scaler = Literal["pillow", "torch", "torch-floats", "torch-aliased"]
+"""torchvision scales Pillow images, tensors of bytes and tensors of floats in ways of their own."""
+LONGEST = 8
+"""Scaling the whole of a picture that is this many times as long as the part kept would waste time and memory."""
 _STORED_IF_SET = Field(exclude_if=lambda value: not value)
 
 
@@ -32,6 +36,12 @@ class Resize:
     """Turn it grey, in three equal channels, before or after the scaling. The two round differently."""
     round_down: Annotated[bool, _STORED_IF_SET] = False
     """How to halve an odd margin: down, as Hugging Face does, or else to the even number, as torchvision does."""
+    scaler: Annotated[Scaler | None, Field(exclude=True)] = field(default=None, compare=False)
+    """Scale the whole picture with this and then cut it, as a user's own code does, to the last bit.
+
+    Without it, Pillow scales only the part that is kept. That is quicker, and a few bytes differ by one. A study
+    does not store it, since it compares the model's answers instead.
+    """
 
     def __call__(self, image: Pixels) -> Pixels:
         image = as_pixels(image, dimensions=3)
@@ -43,28 +53,47 @@ class Resize:
         """The part of a picture of `shape` (h, w) that the model sees. With black borders, it sticks out."""
         if shape[:2] == self.size:
             return 0, 0, shape[1], shape[0]
-        kept, (left, top, right, bottom) = self._kept(shape)
+        _, kept, (left, top, right, bottom) = self._kept(shape)
         step = np.array([bottom - top, right - left]) / kept
         top, left = start = (top, left) - (self.size - kept) // 2 * step
         bottom, right = start + self.size * step
         return left, top, right, bottom
 
     def _fitted(self, image: Pixels) -> Pixels:
-        kept, box = self._kept(image.shape)
+        scaled, kept, box = self._kept(image.shape)
         picture = Image.fromarray(image).convert("L") if self.grey == "first" else Image.fromarray(image)
-        # Resizing only the kept box costs the same for a panorama as for a square.
-        fitted = picture.resize((kept[1], kept[0]), Image.Resampling[self.interpolation.upper()], box).convert("RGB")
-        return np.pad(np.asarray(fitted), [*((gap // 2, gap - gap // 2) for gap in self.size - kept), (0, 0)])
+        resample = Image.Resampling[self.interpolation.upper()]
+        if self.scaler is None or (scaled > LONGEST * kept).any():
+            picture = picture.resize((kept[1], kept[0]), resample, box)
+        else:
+            top, left = np.round(np.array([box[1], box[0]]) * scaled / image.shape[:2])
+            picture = _scaled(picture, scaled, resample, self.scaler).crop((left, top, left + kept[1], top + kept[0]))
+        fitted = np.asarray(picture.convert("RGB"))
+        return np.pad(fitted, [*((gap // 2, gap - gap // 2) for gap in self.size - kept), (0, 0)])
 
-    def _kept(self, shape: tuple[int, ...]) -> tuple[Ints, Box]:
-        """How much (h, w) of the model's input the picture fills, and from which part of the picture."""
+    def _kept(self, shape: tuple[int, ...]) -> tuple[Ints, Ints, Box]:
+        """The picture's scaled size (h, w), how much of that is kept, and which part of the picture that is."""
         have, want = np.array(shape[:2]), np.array(self.size)
         scales = np.floor(want / self.crop + 1e-6) / have
-        scaled = np.floor(have * (scales if self.squash else scales.max()) + 1e-6)
-        kept = np.minimum(scaled, want).astype(int)
+        scaled = np.floor(have * (scales if self.squash else scales.max()) + 1e-6).astype(int)
+        kept = np.minimum(scaled, want)
         top, left = start = (np.floor if self.round_down else np.round)((scaled - kept) / 2) * have / scaled
         bottom, right = np.minimum(start + kept * have / scaled, have)
-        return kept, (left, top, right, bottom)
+        return scaled, kept, (left, top, right, bottom)
+
+
+def _scaled(picture: Image.Image, size: Ints, resample: Image.Resampling, scaler: Scaler) -> Image.Image:
+    if scaler == "pillow":
+        return picture.resize((size[1], size[0]), resample)
+    from torchvision.transforms.v2 import functional  # late, since pages that show no model import this file
+
+    def scaled(band: Image.Image) -> Image.Image:
+        values = functional.pil_to_tensor(band)
+        values = values if scaler == "torch" else values.float()
+        values = functional.resize(values, size.tolist(), resample.value, antialias=scaler != "torch-aliased")
+        return Image.fromarray(values[0].float().round().clamp(0, 255).byte().numpy())
+
+    return Image.merge(picture.mode, [scaled(band) for band in picture.split()])  # one by one, to save memory
 
 
 def as_pixels(images: object, dimensions: int) -> Pixels:

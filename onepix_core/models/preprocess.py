@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import torch
@@ -16,9 +16,9 @@ from torch import Tensor, nn
 from torchvision import transforms
 from torchvision.transforms import v2
 
-from onepix_core.arrays import Floats, Pixels
+from onepix_core.arrays import Pixels
 from onepix_core.errors import OnepixError
-from onepix_core.images.resizing import Resize
+from onepix_core.images.resizing import Resize, Scaler
 from onepix_core.models.probes import probe_photo
 
 Step = Callable[[Any], Any]
@@ -61,7 +61,10 @@ def follow_compose(preprocess: Any, size: tuple[int, int] | None, channels: int)
 
 
 def measured(pipeline: Pipeline, resize: Resize, shapes: list[tuple[int, int]]) -> Preprocessing | None:
-    """Read the normalisation from flat colours. None if a photo, in each of `shapes`, then comes out otherwise."""
+    """Read the normalisation from flat colours, and the way of rounding from a photo in each of `shapes`.
+
+    None if the photo comes out otherwise in every way.
+    """
     flat = [pipeline(np.full((*shapes[0], 3), colour, np.uint8)) for colour in (0, 255, (255, 0, 0))]
     if any(each.shape not in ((1, *resize.size), (3, *resize.size)) for each in flat):
         return None
@@ -70,12 +73,18 @@ def measured(pipeline: Pipeline, resize: Resize, shapes: list[tuple[int, int]]) 
         return None
     std, redness = 1 / (white - black), (red - black) / (white - black)
     is_grey, bgr = np.ptp(redness) < 0.01, bool(redness[-1] > redness[0] + 0.5)
-    resize = replace(resize, grey=(resize.grey or "last") if is_grey else None)
-    for height, width in shapes:
-        photo = np.array(Image.fromarray(probe_photo()).resize((width, height)))
-        theirs = (pipeline(photo).double().numpy().transpose(1, 2, 0) - black) * std * 255
-        if not _alike(resize(photo)[..., :: -1 if bgr else 1], theirs):
-            return None
+    photos = [np.array(Image.fromarray(probe_photo()).resize(shape[::-1])) for shape in shapes]
+    outputs = [pipeline(photo).double().numpy().transpose(1, 2, 0) for photo in photos]
+    if any(output.shape[:2] != resize.size for output in outputs):
+        return None
+    theirs = ((np.stack(outputs) - black) * std * 255).clip(0, 255)[..., :: -1 if bgr else 1]
+    scalers = get_args(Scaler) if resize.interpolation in ("bilinear", "bicubic", "nearest") else ("pillow",)
+    greys: list[Any] = ["first", "last"] if is_grey else [None]
+    ways = [replace(resize, scaler=scaler, grey=grey) for scaler in scalers for grey in greys]
+    gaps = [np.abs(np.stack([way(photo) for photo in photos]) - theirs).round(3) for way in ways]
+    resize, gap = min(zip(ways, gaps, strict=True), key=lambda pair: pair[1].mean())
+    if gap.mean() > MEAN_LEVELS or np.quantile(gap, 0.999) > MOST_LEVELS:
+        return None
     mean, std = (tuple(float(f"{value:.6g}") + 0.0 for value in values) for values in (-black * std, std))
     return Preprocessing(resize, mean, std, 1 if is_grey else 3, bgr)
 
@@ -83,13 +92,6 @@ def measured(pipeline: Pipeline, resize: Resize, shapes: list[tuple[int, int]]) 
 def probe_shapes(resize: Resize) -> list[tuple[int, int]]:
     side = max(resize.size) / min(1, resize.crop)
     return [(round(side * height), round(side * width)) for height, width in PROBE_SHAPES]
-
-
-def _alike(ours: Pixels, theirs: Floats) -> bool:
-    if ours.shape[:2] != theirs.shape[:2]:
-        return False
-    gaps = np.abs(ours - theirs.clip(0, 255))
-    return bool(gaps.mean() <= MEAN_LEVELS and np.quantile(gaps, 0.999) <= MOST_LEVELS)
 
 
 def _flatten(step: Any) -> list[Step]:
@@ -105,9 +107,6 @@ def _flatten(step: Any) -> list[Step]:
 def _follow(steps: list[Step], size: tuple[int, int] | None, channels: int) -> Preprocessing | None:
     start = _starting_form(steps, size, channels)
     resize, any_shape = _read_resizing(steps, size)
-    scaling = next((index for index, step in enumerate(steps) if isinstance(step, RESIZES)), 0)
-    if not any(isinstance(step, GREYS) for step in steps[scaling:]):
-        resize = replace(resize, grey="first")  # if it is grey at all, which the flat colours show
     shapes = probe_shapes(resize) if any_shape else [resize.size]
     return measured(lambda picture: _run(steps, start(picture)), resize, shapes)
 

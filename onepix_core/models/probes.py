@@ -1,6 +1,7 @@
 """Try a user's model on a few varied pictures, for faults that would otherwise give a wrong verdict silently."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -18,6 +19,7 @@ CALLS = 2 * (len(PHOTOS) + len(NOISE_LEVELS)) + 1
 """The images that `Classifier.check` shows a model: every probe twice, and the last one alone."""
 
 
+@cache
 def probe_photo(name: str = "macaw") -> Pixels:
     return load_image(photographs()[name].path)
 

@@ -10,7 +10,8 @@ from onepix_core.errors import OnepixError, unknown
 from onepix_core.images.resizing import Resize
 from onepix_core.models.spec import ModelSpec, Outputs
 
-INTERPOLATIONS = ("bicubic", "bilinear", "nearest", "lanczos")
+ALIASED = "bilinear-aliased"
+INTERPOLATIONS = ("bicubic", "bilinear", "nearest", "lanczos", ALIASED)
 IN_PREPROCESS = ("mean", "std", "crop", "squash", "interpolation", "bgr", "input_range")
 
 
@@ -70,6 +71,13 @@ def _stated_preprocessing(size: tuple[int, int] | None, given: dict[str, Any]) -
         raise OnepixError(
             f"A mean of {mean.max():g} is for pixels from 0 to 255; add input_range=255 or --input-range 255."
         )
-    resize = Resize(size, crop, interpolation, given.get("squash", False), "first" if channels == 1 else None)
+    resize = Resize(
+        size,
+        crop,
+        "bilinear" if interpolation == ALIASED else interpolation,
+        given.get("squash", False),
+        grey="first" if channels == 1 else None,
+        scaler="torch-aliased" if interpolation == ALIASED else "pillow",
+    )
     scaling = {"mean": tuple(mean.tolist()), "std": tuple(std.tolist())}
     return {"resize": resize, "channels": channels, "bgr": given.get("bgr", False), **scaling}
