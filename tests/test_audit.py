@@ -25,7 +25,8 @@ EASY, SAFE, DOG = (np.full_like(grey(), level) for level in (10, 100, 200))
 
 
 def run(folder, out, model=None, **options):
-    return audit(model or toy(by_brightness), folder, out=out, **{"workers": 1, "pixels": 1, "budget": 60} | options)
+    quick = {"workers": 1, "pixels": 1, "budget": 60, "upload_sample": 0}
+    return audit(model or toy(by_brightness), folder, out=out, **quick | options)
 
 
 def snapshot(folder):
@@ -49,7 +50,7 @@ def cifar_folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def expected_csv(cifar_folder, cifar_cnn, tmp_path_factory):
     out = tmp_path_factory.mktemp("solo")
-    audit(cifar_cnn, cifar_folder, out=out, pixels=2, budget=400, workers=1)
+    audit(cifar_cnn, cifar_folder, out=out, pixels=2, budget=400, workers=1, upload_sample=0)
     return out / "attacks.csv"
 
 
@@ -68,7 +69,7 @@ def test_every_file_is_accounted_for_and_the_rate_leaves_out_what_was_already_wr
     assert "not a picture" in statuses["Cat/broken.png"]
     assert len(statuses) == 6
     report = done.report.read_text(encoding="utf-8")
-    assert report.index("Clean accuracy") < report.index("on 1 of 3 images") < report.index("cat → dog (1)")
+    assert report.index("gets 3 of 4 images right") < report.index("on 1 of 3 images") < report.index("cat → dog (1)")
     assert "Cat/broken.png" in report
 
 
@@ -150,7 +151,7 @@ def test_a_model_that_cannot_be_pickled_still_runs(pets, tmp_path):
 
 
 def test_killed_twice_it_resumes_on_all_cores_with_the_same_rows(cifar_folder, expected_csv, tmp_path):
-    options = [cifar_folder, "--out", tmp_path, "--pixels=2", "--budget=400", "--workers=2"]
+    options = [cifar_folder, "--out", tmp_path, "--pixels=2", "--budget=400", "--workers=2", "--upload-sample=0"]
     command, journal = [sys.executable, "-m", "onepix_core.cli", "audit", *options], tmp_path / "study.jsonl"
     for lines in (3, 20):
         process = psutil.Popen(command)
@@ -185,7 +186,7 @@ def test_a_cluster_gives_the_same_rows_when_one_of_its_two_workers_is_killed(
                 victim.kill()
 
         options = {"scheduler": cluster.scheduler_address, "on_clean": attacking.append, "on_progress": kill_midway}
-        audit(cifar_cnn, cifar_folder, out=tmp_path, pixels=2, budget=400, **options)
+        audit(cifar_cnn, cifar_folder, out=tmp_path, pixels=2, budget=400, upload_sample=0, **options)
     assert not victim.is_running()
     assert (tmp_path / "attacks.csv").read_bytes() == expected_csv.read_bytes()
 
@@ -193,7 +194,7 @@ def test_a_cluster_gives_the_same_rows_when_one_of_its_two_workers_is_killed(
 def test_the_command_shows_accuracy_first_and_fails_above_a_rate(onepix, opening_file, tmp_path):
     pictures = {"airplane/1.png": opening_file, "cat/2.png": cifar_sample()["00000"].path}
     write_images(tmp_path / "data", {name: file.read_bytes() for name, file in pictures.items()})
-    line = "audit data --out out --pixels 5"
+    line = "audit data --out out --pixels 5 --upload-sample 0"
     code, out = onepix(line)
     assert (code, out.startswith("Clean accuracy of cifar-cnn: 2 of 2")) == (0, True)
     code, out = onepix(f"{line} --json --fail-above 50%")

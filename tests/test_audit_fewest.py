@@ -1,14 +1,17 @@
 """An audit that looks for the fewest pixels, on toys whose fewest are known."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
 
-from onepix_core import OnepixError, attack, audit, load_image
+from onepix_core import OnepixError, attack, load_image
+from onepix_core import audit as whole_audit
 from onepix_core.studies.journal import Journal
 from tests.toys import grey, read_table, scores, toy, write_images
 
+audit = partial(whole_audit, upload_sample=0)
 NEEDS = (1, 2, 2, 5, 200)
 """A toy's picture has 144 pixels, so nothing fools it on the last."""
 FACTORY = "from tests.test_audit_fewest import counting\nfrom tests.toys import toy\ndef make(): return toy(counting)"
@@ -36,7 +39,8 @@ def test_by_default_it_finds_the_pixels_needed_and_leads_with_them(flat, tmp_pat
         "1 pixel fools custom on 1 of 5 images, 3 pixels on 3 and 5 pixels on 4; half fall to 2 or fewer. Fewer may"
     )
     report = done.report.read_text(encoding="utf-8")
-    assert report.index(finding.sentence) < report.index("by the pixels allowed") < report.index("worst examples")
+    headline = "at most 2 pixels fooled custom on 3 of 5 images (60%), and at most 5 pixels on 4 of 5."
+    assert report.index(headline) < report.index(finding.sentence) < report.index("worst examples")
     assert Journal(tmp_path / "out/study.jsonl").read() == done.study
     assert audit(toy(counting), flat, out=tmp_path / "out", workers=1).study == done.study
 
@@ -85,7 +89,7 @@ def test_models_are_compared_by_the_pixels_that_they_need(tmp_path):
 
 
 def test_the_gate_judges_one_pixel_unless_told_otherwise(flat, onepix):
-    line = "audit flat --model m.py:make --workers 1 --fail-above 30%"
+    line = "audit flat --model m.py:make --workers 1 --upload-sample 0 --fail-above 30%"
     code, out = onepix(f"{line} --out one")
     assert (code, "--fail-above judges 1 pixel." in out, "within 500 tries an image by hotspot" in out) == (
         0,
@@ -99,7 +103,7 @@ def test_the_gate_judges_one_pixel_unless_told_otherwise(flat, onepix):
 
 
 def test_an_audit_of_one_pixel_says_how_to_resume(flat, onepix, tmp_path):
-    line, journal = "audit flat --model m.py:make --workers 1 --out out", tmp_path / "out/study.jsonl"
+    line, journal = "audit flat --model m.py:make --workers 1 --upload-sample 0 --out out", tmp_path / "out/study.jsonl"
     assert onepix(f"{line} --pixels 1")[0] == 0
     whole = Journal(journal).read()
     journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:3]))

@@ -128,11 +128,12 @@ def test_training_on_mps_is_not_channels_last(monkeypatch, tmp_path):
 
 def test_only_a_model_that_runs_on_the_gpu_drops_to_one_worker(gpus, monkeypatch, tmp_path):
     asked, real = [], executors.on_local_cores
-    monkeypatch.setattr(executors, "on_local_cores", lambda *given: asked.append(given[2]) or real(*given[:2], 1))
-    folder = write_images(tmp_path / "in", {"1.png": grey()})
+    monkeypatch.setattr(executors, "on_local_cores", lambda *given: asked.append(given[1]) or real(given[0], 1))
+    monkeypatch.setattr(executors.loky, "cpu_count", lambda: 2)
+    folder = write_images(tmp_path / "in", {"1.png": grey(), "2.png": grey()})
     for out, model in (("function", toy(constant)), ("module", small_network())):
-        audit(model, folder, out=tmp_path / out, budget=5)
-    assert asked == [None, 1]
+        audit(model, folder, out=tmp_path / out, budget=5, upload_sample=0)
+    assert asked == [2, 1]
 
 
 def test_a_cluster_is_asked_for_its_device_and_the_client_is_not(folder, monkeypatch, tmp_path):
@@ -142,7 +143,7 @@ def test_a_cluster_is_asked_for_its_device_and_the_client_is_not(folder, monkeyp
         return hasattr(thread_state, "execution_state")
 
     with LocalCluster(**LOCAL) as cluster:
-        options = {"budget": 5, "device": "cuda", "scheduler": cluster.scheduler_address}
+        options = {"budget": 5, "upload_sample": 0, "device": "cuda", "scheduler": cluster.scheduler_address}
         monkeypatch.setattr(torch.cuda, "is_available", on_a_worker)
         assert len(audit(toy(constant), folder, out=tmp_path / "there", **options).study.rows) == 80
         monkeypatch.setattr(torch.cuda, "is_available", lambda: not on_a_worker())
@@ -170,7 +171,9 @@ def test_a_cluster_that_closes_is_named_and_the_audit_resumes(after, folder, tmp
                 scheduler=cluster.scheduler_address,
                 on_progress=close,
             )
-    assert len(audit(toy(constant), folder, out=tmp_path / "out", budget=5, workers=1).study.rows) == 80
+    assert (
+        len(audit(toy(constant), folder, out=tmp_path / "out", budget=5, workers=1, upload_sample=0).study.rows) == 80
+    )
 
 
 def test_a_worker_leaves_with_its_parent_though_getppid_never_changes(monkeypatch):

@@ -1,17 +1,20 @@
 """`onepix audit`."""
 
+import shlex
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from onepix_core.cli import inputs, own_model
+from onepix_core.cli import inputs
 from onepix_core.cli.option_groups import with_groups
-from onepix_core.cli.output import JsonOption, emit, progress_bar
+from onepix_core.cli.output import JsonOption, emit, titled_progress_bar
+from onepix_core.cli.own_model import ManyModelOptions
 from onepix_core.errors import OnepixError
-from onepix_core.models.registry import DEFAULT_MODEL
 
 if TYPE_CHECKING:
+    from onepix_core.reporting.audit.result import Audit
     from onepix_core.studies.fewest import PixelsSetting
     from onepix_core.studies.study import Study
 
@@ -19,6 +22,10 @@ GATE_FAILED = 3
 """The exit code, since 1 is an error and 2 a mistyped command."""
 LISTED = 10
 PIXELS_HELP = "The most edits allowed, or auto for the fewest. By default auto, or 1 with --fail-above. Repeatable."
+SIZE_HELP = "The side of each edit: 1, or with --robust as the model needs. Repeatable."
+ROBUST_HELP = "Put dots that survive an upload on the full-size photos, and write them as JPEG files."
+SAMPLE_HELP = "Without --robust, so many images, drawn by the seed, get a robust attack too."
+CALLS_HELP = "For a model that is a function: refuse to start if it could be sent more images than this."
 
 
 @with_groups
@@ -26,14 +33,16 @@ def audit(
     folder: Annotated[Path, typer.Argument(help="A flat folder, a folder with a folder a class, or a CSV of labels.")],
     *,
     out: Annotated[Path, typer.Option(help="The folder for the report, the tables and the attacked images.")],
-    model: Annotated[list[str], typer.Option(help=f"{own_model.MODEL_HELP} Repeatable.")] = [DEFAULT_MODEL],
+    models: ManyModelOptions,
     csv: Annotated[Path | None, typer.Option(help="A table of labels; by default FOLDER/labels.csv, if any.")] = None,
     optimizer: Annotated[list[str] | None, typer.Option(help="As for attack. Repeatable.")] = None,
     pixels: Annotated[list[str] | None, typer.Option(metavar="N|auto", help=PIXELS_HELP)] = None,
-    size: inputs.SizeOption = 1,
+    size: Annotated[list[int] | None, typer.Option(help=SIZE_HELP)] = None,
     budget: Annotated[int | None, typer.Option(help="The most tries: 500, or with auto as the model needs.")] = None,
     seed: Annotated[list[int], typer.Option(help="Repeatable.")] = [0],
     target: inputs.TargetOption = None,
+    robust: Annotated[bool, typer.Option("--robust", help=ROBUST_HELP)] = False,
+    upload_sample: Annotated[int, typer.Option(metavar="N", help=SAMPLE_HELP)] = 10,
     defence: inputs.DefenceOptions,
     fail_above: Annotated[
         str | None, typer.Option(metavar="RATE", help="Exit with code 3 if more than this is fooled: 0.2 or 20%.")
@@ -41,10 +50,11 @@ def audit(
     min_accuracy: Annotated[
         str | None, typer.Option(metavar="RATE", help="Exit with code 3 if the clean accuracy is below this.")
     ] = None,
+    judge: Annotated[Literal["all", "last"], typer.Option(help="The models that those two limits apply to.")] = "all",
+    max_calls: Annotated[int | None, typer.Option(metavar="N", help=CALLS_HELP)] = None,
     workers: inputs.WorkersOption = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     device: inputs.DeviceOption = "auto",
-    own: own_model.OwnModel,
     as_json: JsonOption = False,
 ) -> None:
     """Attack every image of a folder and write a report. After a kill, the same command resumes."""
@@ -53,38 +63,66 @@ def audit(
         "min_accuracy": None if min_accuracy is None else inputs.share("--min-accuracy", min_accuracy),
     }
     settings = [_pixels(each) for each in pixels or ["auto" if fail_above is None else "1"]]
-    models = [inputs.open_model(name, **own.stated) for name in model]
-    from onepix_core.reporting.audit.gate import failures
+    gated = fail_above is not None or min_accuracy is not None
+    if judge == "last" and not gated:
+        raise OnepixError("--judge chooses the models for a limit; add --fail-above or --min-accuracy.")
+    opened = models.open()
     from onepix_core.reporting.audit.running import audit as run
 
-    with progress_bar("Auditing") as advance:
+    stages: list[str] = []
+    with titled_progress_bar("Timing a few tries") as advance:
         done = run(
-            models,
+            opened,
             folder,
             out=out,
             csv=csv,
             optimizer=optimizer or None,
             pixels=settings,
-            size=size,
+            size=size or None,
             budget=budget,
             seed=seed,
             target=target,
+            robust=robust,
+            upload_sample=upload_sample,
             **defence.settings,
+            max_calls=max_calls,
             workers=workers,
             scheduler=scheduler,
             device=device,
+            command=shlex.join(["onepix", *sys.argv[1:]]),
+            on_notice=lambda sentence: typer.echo(sentence, err=True),
+            on_stage=stages.append,
             on_clean=lambda study: typer.echo(_before_the_attacks(study), err=as_json),
-            on_progress=advance,
+            on_progress=lambda *steps: advance(stages[-1], *steps),
         )
-    for finding in done.findings:
-        record = finding.record() | {"left_out": len(done.study.header.skipped), "report": str(done.report)}
-        emit(as_json, record, f"{finding.sentence} {finding.effort}")
+    _print_findings(done, as_json)
     if fail_above is not None and not pixels:
         typer.echo(f"Without --pixels, --fail-above judges {done.findings[0].threat}.", err=as_json)
     typer.echo(f"Report: {done.report}", err=as_json)
-    if reasons := [f"Failed: {reason}" for reason in failures(done.study, done.findings, **limits)]:
+    if gated:
+        _gate(done, judge == "last", limits, as_json)
+
+
+def _print_findings(done: "Audit", as_json: bool) -> None:
+    sampled = [] if done.study.plan.robust else done.uploads
+    uploads = {each.model: each.record() for each in sampled}
+    for finding in done.findings:
+        more = {"upload_sample": uploads.get(finding.model), "calls": done.calls}
+        record = finding.record() | more | {"left_out": len(done.study.header.skipped), "report": str(done.report)}
+        emit(as_json, record, f"{finding.sentence} {finding.effort}")
+    for finding in [] if as_json else sampled:
+        typer.echo(f"In the sample: {finding.sentence} {finding.effort}")
+
+
+def _gate(done: "Audit", last_alone: bool, limits: dict[str, float | None], as_json: bool) -> None:
+    from onepix_core.reporting.audit.gate import failures, judged_models, what_is_judged
+
+    models = judged_models(done.study)[-1 if last_alone else 0 :]
+    typer.echo(what_is_judged(done.findings, models), err=as_json)
+    if reasons := [f"Failed: {reason}" for reason in failures(done.study, done.findings, models, **limits)]:
         typer.echo("\n".join(reasons), err=True)
         raise typer.Exit(GATE_FAILED)
+    typer.echo("Passed.", err=as_json)
 
 
 def _pixels(text: str) -> "PixelsSetting":

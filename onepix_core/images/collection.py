@@ -54,7 +54,8 @@ def find_images(folder: Path) -> Collection:
     subjects, skipped, strays, visited = [], [], 0, set()
 
     def note_unreadable(error: OSError) -> None:
-        skipped.append(Skipped(_name(Path(error.filename), folder), f"The folder cannot be opened: {error.strerror}."))
+        reason = f"The folder cannot be opened: {error.strerror}."
+        skipped.append(Skipped(name_from(folder, Path(error.filename)), reason))
 
     tops = deque([folder])  # links wait their turn, so that a folder is known by its real name
     while tops:
@@ -70,7 +71,7 @@ def find_images(folder: Path) -> Collection:
             for file in (here / name for name in files):
                 is_picture = file.suffix.lower() in SUFFIXES and not file.name.startswith(".")
                 if is_picture and (here == folder or file.name not in written):
-                    subjects.append(Subject(_name(file, folder), file))
+                    subjects.append(Subject(name_from(folder, file), file))
                 elif file.name not in written:
                     strays += 1
             if len(subjects) > MAX_IMAGES:
@@ -78,6 +79,6 @@ def find_images(folder: Path) -> Collection:
     return Collection(sorted(subjects), skipped, strays)
 
 
-def _name(path: Path, folder: Path) -> str:
+def name_from(folder: Path, path: Path) -> str:
     """The path from `folder` as text, with any undecodable bytes escaped so that it can be stored."""
     return os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace")

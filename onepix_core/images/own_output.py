@@ -6,7 +6,7 @@ from pathlib import Path
 _AUDIT_FILES = ("study.jsonl", ".study.jsonl.lock", "attacks.csv", "images.csv", "report.html")
 _LAB_FILES = ("lab.json", ".lab.json.lock")
 _PICTURES = {
-    "attacked": (re.compile(r"[\w-]*-[0-9a-f]{12}\.png"), _AUDIT_FILES[:3]),
+    "attacked": (re.compile(r"[\w-]*-[0-9a-f]{12}\.(png|jpg)"), _AUDIT_FILES[:3]),
     "images": (re.compile(r"\d{5,}\.png"), _LAB_FILES),
 }
 """By folder: the names of its pictures, and the files beside it of which any shows who wrote them."""

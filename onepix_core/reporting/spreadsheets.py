@@ -20,38 +20,56 @@ STATUSES = {
 }
 
 
-def attacked_file(cell: Cell) -> str:
+def attacked_file(row: Row) -> str:
     """Readable, safe on any file system, and different for any two attacks."""
-    stem = re.sub(r"[^A-Za-z0-9_-]+", "-", PurePosixPath(cell.image).stem)[:60].strip("-")
-    return f"{IMAGES_FOLDER}/{stem}-{hashlib.sha256(repr(tuple(cell)).encode()).hexdigest()[:12]}.png"
+    stem = re.sub(r"[^A-Za-z0-9_-]+", "-", PurePosixPath(row.image).stem)[:60].strip("-")
+    unique = hashlib.sha256(repr(tuple(row.cell)).encode()).hexdigest()[:12]
+    return f"{IMAGES_FOLDER}/{stem}-{unique}.{'jpg' if row.upload else 'png'}"
 
 
 def attacks_csv(study: Study) -> str:
+    return _csv(*attacks_table(study))
+
+
+def attacks_table(study: Study) -> tuple[list[str], Iterable[list[object]]]:
+    """The headings, and a row an attack. The last columns are there only if they say something."""
+
+    def extras(row: Row) -> dict[str, object]:
+        proved = study.clean[row.image, row.model].proved
+        upload = {"survival": row.upload.survival, "area_changed": row.upload.area} if row.upload else {}
+        return upload | ({"calls": row.calls} if row.calls else {}) | ({} if proved is None else {"proved": proved})
+
+    rows = study.in_order()
+    more = list(dict.fromkeys(name for row in rows for name in extras(row)))
+
     def cells(row: Row) -> list[object]:
         clean = study.clean[row.image, row.model]
         outcome = [row.success, row.queries, clean.label, clean.confidence, _answer(row), row.confidence]
         edits = "; ".join(" ".join(map(str, edit)) for edit in row.edits)
-        checks = [*row.checks.model_dump().values(), attacked_file(row.cell)] if row.checks else []
+        checks = [*row.checks.model_dump().values(), attacked_file(row)] if row.checks else []
         adapted = "; ".join(f"{name}={value}" for name, value in row.adapted.items())
         search = [row.found_at, adapted, study.plan.budget_of(row.cell), row.needed]
-        return [*row.cell, *outcome, clean.lead, row.margin, edits, *checks, *search]
+        return [*row.cell, *outcome, clean.lead, row.margin, edits, *checks, *search, *map(extras(row).get, more)]
 
     outcome = ["success", "queries", "label", "clean_confidence", "answer", "confidence", "clean_margin", "log_fitness"]
     checks = [*Checks.model_fields, "attacked_image"] if study.plan.reality_checks else []
     search = ["found_at", "adapted", "budget", "pixels_needed"]
-    return _csv([*Cell._fields, *outcome, "edits", *checks, *search], map(cells, study.in_order()))
+    return [*Cell._fields, *outcome, "edits", *checks, *search, *more], map(cells, rows)
 
 
 def images_csv(study: Study) -> str:
     """Every picture that was found, attacked or not."""
+    proofs = any(clean.proved is not None for clean in study.header.clean)
 
     def cells(clean: Clean) -> list[object]:
         status = "no label" if clean.status == "right" and not clean.labelled else STATUSES[clean.status]
-        return [clean.image, clean.model, status, clean.label * clean.labelled, _answer(clean), clean.confidence, ""]
+        answer = [clean.label * clean.labelled, _answer(clean), clean.confidence]
+        return [clean.image, clean.model, status, *answer, "", *[clean.proved] * proofs]
 
     seen = map(cells, study.header.clean)
-    skipped = [[image, "", "left out", "", "", "", reason] for image, reason in study.header.skipped]
-    return _csv(["image", "model", "status", "label", "answer", "confidence", "reason"], [*seen, *skipped])
+    skipped = [[image, "", "left out", "", "", "", reason, *[""] * proofs] for image, reason in study.header.skipped]
+    headings = ["image", "model", "status", "label", "answer", "confidence", "reason", *["proved"] * proofs]
+    return _csv(headings, [*seen, *skipped])
 
 
 def _answer(record: Clean | Row) -> str:

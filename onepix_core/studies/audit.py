@@ -7,21 +7,23 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from onepix_core.attacks.defaults import default_budget, default_optimizer
-from onepix_core.attacks.settings import DEFAULT_OPTIMIZER
+import numpy as np
+
+from onepix_core.attacks.defaults import default_budget, default_optimizer, default_size
 from onepix_core.defences.censor import images_needed
 from onepix_core.defences.defend import clean_images, defend, defend_if_asked
 from onepix_core.defences.table import DEFAULT_FALSE_ALARMS
 from onepix_core.errors import OnepixError
-from onepix_core.images.collection import Collection, find_images
+from onepix_core.images.collection import SUFFIXES, Collection, find_images
 from onepix_core.images.folder_labels import label_from_folders
+from onepix_core.images.given import collection_of
 from onepix_core.images.label_table import label_from_table
 from onepix_core.models.class_names import as_index, is_class
 from onepix_core.models.classifier import Classifier
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import make_optimizer
 from onepix_core.studies.fewest import PixelsSetting
-from onepix_core.studies.plan import Plan, Search
+from onepix_core.studies.plan import Plan
 from onepix_core.studies.study import Study
 
 DEFAULT_TABLE = "labels.csv"
@@ -43,33 +45,43 @@ def without_and_with_defence(
 def audit_plan(
     models: Sequence[Classifier],
     pixels: Sequence[PixelsSetting],
-    size: int,
+    sizes: Sequence[int] | None,
     optimizers: Sequence[str | Optimizer] | None,
     budget: int | None,
+    *,
+    robust: bool,
     **settings: Any,
 ) -> Plan:
-    """With "auto", an optimizer and a budget left unset are chosen for each model."""
+    """With "auto" or `robust`, an optimizer, a budget and a size left unset are chosen for each model."""
     # A defended model gives no gradients, so the same model without its defence gets none either.
-    before_defence = {model.undefended.name for model in models if model.spec.defence}
+    defended = {model.undefended.name: model for model in models if model.spec.defence}
     used: dict[str, Optimizer] = {}
-    searches = []
+    searches: list[dict[str, Any]] = []
     for model, setting in product(models, dict.fromkeys(pixels)):
-        default = DEFAULT_OPTIMIZER if model.name in before_defence else default_optimizer(model, setting)
+        default = default_optimizer(defended.get(model.name, model), setting, robust)
+        size = default_size(model, robust) if robust and sizes is None else None
         for name, optimizer in _by_name([default] if optimizers is None else optimizers).items():
             tries = budget
             if tries is None:
-                tries = default_budget(model, setting, optimizer) if setting == "auto" else FIXED_BUDGET
+                chosen = robust or setting == "auto"
+                tries = default_budget(model, setting, optimizer, robust) if chosen else FIXED_BUDGET
             used[name] = optimizer
-            searches.append((model.name, setting, name, tries))
-    return Plan.of(
-        models,
-        threats=[(setting, size) for setting in pixels],
-        optimizers=used,
-        budget=max((tries for *_, tries in searches), default=FIXED_BUDGET),
-        searches=[dict(zip(Search.model_fields, each, strict=True)) for each in searches if "auto" in pixels],
-        reality_checks=True,
-        **settings,
-    )
+            searches.append({"model": model.name, "pixels": setting, "optimizer": name, "budget": tries, "size": size})
+    if sizes is None:
+        sizes = [default_size(model, robust) for model in models]
+    threats = list(product(pixels, dict.fromkeys(sizes)))
+    longest = max((search["budget"] for search in searches), default=FIXED_BUDGET)
+    plan = partial(Plan.of, models, threats=threats, optimizers=used, budget=longest, reality_checks=True)
+    one_search = len({search["optimizer"] for search in searches}) == 1 or optimizers is not None
+    listed = robust or "auto" in pixels or not one_search
+    return plan(searches=searches if listed else [], robust=robust, **settings)
+
+
+def upload_sample_of(study: Study, images: Collection, count: int) -> Collection:
+    """Images drawn by the study's seed from those that were attacked, whatever came of that."""
+    order = np.random.default_rng(study.plan.seeds[0]).permutation(len(study.images))
+    drawn = {study.images[index] for index in order[:count]}
+    return Collection([subject for subject in images.subjects if subject.name in drawn])
 
 
 def _by_name(optimizers: Sequence[str | Optimizer]) -> dict[str, Optimizer]:
@@ -79,9 +91,30 @@ def _by_name(optimizers: Sequence[str | Optimizer]) -> dict[str, Optimizer]:
     return named
 
 
-def collect_images(folder: Path, csv: PathLike | None, model: Classifier, out: Path) -> Collection:
-    """Labelled from a table if there is one, and otherwise from the names of their folders."""
+def collect_images(given: Any, csv: PathLike | None, model: Classifier, out: Path, scratch: Path) -> Collection:
+    """From a folder, or from images in Python, of which those that have no file get one in `scratch`."""
     table = Path(csv).expanduser() if csv else None
+    if isinstance(given, str | os.PathLike):
+        path = Path(given).expanduser()
+        if not (path.is_file() and path.suffix.lower() in SUFFIXES):
+            return _from_folder(path, table, model, out)
+    known = partial(is_class, model)
+
+    def index_label(index: int) -> str:
+        """A model whose classes are named by numbers would take an index for a name."""
+        return str(index) if as_index(model, str(index)) is not None else model.labels[model.class_index(index)]
+
+    def names_fit(names: Sequence[str]) -> bool:
+        return len(names) != len(model.labels) or any(map(known, names))
+
+    images = given if isinstance(given, Collection) else collection_of(given, scratch, index_label, names_fit)
+    if not images.subjects and not images.skipped:
+        raise OnepixError("No images were given.")
+    return label_from_table(images, table, known) if table else images
+
+
+def _from_folder(folder: Path, table: Path | None, model: Classifier, out: Path) -> Collection:
+    """Labelled from a table if there is one, and otherwise from the names of their folders."""
     if folder.is_file() and folder.suffix.lower() in (".csv", ".tsv", ".txt") and not table:
         folder, table = folder.parent, folder
     if out.resolve() == folder.resolve():

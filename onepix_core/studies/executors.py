@@ -23,6 +23,7 @@ import psutil
 import torch
 
 from onepix_core.errors import OnepixError
+from onepix_core.models.classifier import Classifier
 from onepix_core.scoring.devices import choose_device
 from onepix_core.studies.work import Worker
 
@@ -47,17 +48,32 @@ def open_executor(
         return nullcontext(lambda jobs: (job(worker) for job in takewhile(lambda _: not stop.is_set(), jobs)))
     if scheduler:
         return on_a_cluster(worker, scheduler)
-    inside = (model.undefended for model in worker.models.values())
-    one_gpu = choose_device(worker.device) != "cpu" and any(model.network for model in inside)  # ONNX stays on the CPU
-    return on_local_cores(worker, images, workers or (1 if one_gpu else None))
+    return on_local_cores(worker, local_workers(worker.models.values(), worker.device, images, workers))
+
+
+def local_workers(models: Iterable[Classifier], device: str, images: int, workers: int | None) -> int:
+    """Unless `workers` says otherwise, one a core, or one for a GPU."""
+    networks = any(model.undefended.network for model in models)  # ONNX stays on the CPU
+    return workers or (1 if choose_device(device) != "cpu" and networks else max(1, min(loky.cpu_count(), images)))
 
 
 @contextmanager
-def on_local_cores(worker: Worker, images: int, cores: int | None = None) -> Iterator[Executor]:
+def one_thread() -> Iterator[None]:
+    """Compute as a job does, and put PyTorch's threads back afterwards."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
+def on_local_cores(worker: Worker, cores: int) -> Iterator[Executor]:
     """This process takes jobs too, so a small study is over before the others have imported PyTorch."""
-    others, stop = (cores or min(loky.cpu_count(), images)) - 1, Event()
+    others, stop = cores - 1, Event()
     with ExitStack() as stack:
-        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        stack.enter_context(one_thread())
         thread = stack.enter_context(ThreadPoolExecutor(1))
         stack.callback(stop.set)
         stoppable = replace(worker, stop=stop)

@@ -23,6 +23,8 @@ class Fewest(Threat):
         return not self == other
 
     def __str__(self) -> str:
+        if self.robust:
+            return "the fewest dots"
         return "the fewest " + ("pixels" if self.size == 1 else f"squares of {self.size}×{self.size}")
 
 

@@ -18,7 +18,7 @@ from onepix_core.studies.version_1 import IDS
 
 FILE_MEGABYTES, HEADER_MEGABYTES = 4000, 400
 """The header takes about 40 MB for each model on 200,000 images."""
-OPTION_NAMES = {"threats": "pixels or size", "searches": "optimizers or budget"}
+OPTION_NAMES = {"threats": "pixels or size", "searches": "optimizers or budget", "robust": "--robust"}
 SAME_LEAD = 1e-3
 """Rounding moves a margin far less than this, and other weights or preprocessing far more."""
 
@@ -30,10 +30,14 @@ class Journal:
     def read(self) -> Study:
         return self._study(self._whole_lines())
 
+    def header(self) -> Header | None:
+        """None if the study has not begun."""
+        return self._study(islice(self._whole_lines(), 1)).header if self.path.exists() else None
+
     def check(self, plan: Plan) -> None:
-        if not self.path.exists():
+        if not (header := self.header()):
             return
-        stored = self._study(islice(self._whole_lines(), 1)).plan
+        stored = header.plan
         old, new = ([pixels_of(threat) for threat in each.threats] for each in (stored, plan))
         if (setting := stored.difference(plan)) == "threats" and new == ["auto"] and "auto" not in old:
             options = " ".join(f"--pixels {pixels}" for pixels in old)
@@ -46,7 +50,7 @@ class Journal:
 
     @contextmanager
     def open(self, header: Header) -> Iterator[Study]:
-        """Lock the file, and give a new study, or the stored one if it has the same plan, images and models."""
+        """Lock the file, and give a new study, with any stored rows if the plan, images and models are the same."""
         with locked(self.path):
             self.check(header.plan)
             study = self.read() if self.path.exists() else Study(header)
@@ -55,6 +59,7 @@ class Journal:
             if not all(map(_same_answer, study.header.clean, header.clean)):
                 raise self._refusal("a model that answers differently")
             # Written afresh, it loses any unfinished line, and is of one version throughout.
+            study = Study(header, study.rows)
             write_whole(self.path, b"".join([study.header.model_dump_json().encode(), b"\n", *map(_line, study.rows)]))
             yield study
 
@@ -66,7 +71,7 @@ class Journal:
         images = first.count(b'"digest":') + first.count(b'."]')  # those looked at, and those left out with a reason
         header = parse_json(Header, first, name, "a study", megabytes=HEADER_MEGABYTES, records=images)
         rows = [parse_json(Row, line, f"Line {n} of {name}", "an attack’s record") for n, line in enumerate(lines, 2)]
-        return Study(header, rows) if header.version == 2 else _from_version_1(header, rows)
+        return _from_version_1(header, rows) if header.version == 1 else Study(header, rows)
 
     def _whole_lines(self) -> Iterator[bytes]:
         """A kill can leave the last line unfinished."""

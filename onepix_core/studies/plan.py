@@ -1,14 +1,16 @@
 """What a study runs: models × threats × optimizers × seeds, on each of its images."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
+from operator import not_
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
-from pydantic import AliasChoices, BaseModel, Field, model_serializer, model_validator
+from pydantic import AliasChoices, BaseModel, Field, PositiveInt, model_validator
 
 from onepix_core.attacks.settings import Budget, Seed
 from onepix_core.errors import OnepixError
 from onepix_core.images.resizing import Resize
+from onepix_core.models.answers import Gives
 from onepix_core.models.spec import DefenceSpec
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.stored import StoredOptimizer
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
 STUDY_PRESET = "-study"
+IF_SET = Field(exclude_if=not_)
+"""Marks a field that is stored only where it says something."""
 
 
 def contestants() -> dict[str, Optimizer]:
@@ -36,6 +40,8 @@ class ModelInfo(BaseModel, frozen=True):
     name: str
     resize: Resize
     defence: DefenceSpec | None = None
+    gives: Annotated[Gives | None, IF_SET] = None
+    """The most that an attacker can read from it. None before version 3."""
 
     @property
     def censored(self) -> bool:
@@ -68,6 +74,8 @@ class Search(BaseModel, frozen=True):
     pixels: PixelsSetting
     optimizer: str
     budget: Budget
+    size: Annotated[PositiveInt | None, IF_SET] = None
+    """The side of its edits, where that was chosen for the model. Otherwise it runs at each size of the plan."""
 
 
 class Plan(CheckedSettings):
@@ -85,15 +93,17 @@ class Plan(CheckedSettings):
     """Attack only the images that every model gets right."""
     reality_checks: bool = False
     """Also try random pixels, and see whether each success survives saving and resizing."""
-    searches: Annotated[tuple[Search, ...], Field(fail_fast=True)] = ()
+    searches: Annotated[tuple[Search, ...], Field(fail_fast=True), IF_SET] = ()
     """What runs, where that was chosen for each model. With none, every optimizer runs everywhere with `budget`."""
+    robust: Annotated[bool, IF_SET] = False
+    """Attack the photos at their own size, with dots that must survive being uploaded."""
 
     @classmethod
     def of(cls, models: Sequence["Classifier"], **settings: Any) -> Self:
         if len({model.name for model in models}) < len(models):
             raise OnepixError("Two of the models have the same name; give each its own.")
-        infos = tuple(ModelInfo(name=model.name, resize=model.resize, defence=model.spec.defence) for model in models)
-        return cls(models=infos, **settings)
+        infos = [ModelInfo(name=m.name, resize=m.resize, defence=m.spec.defence, gives=m.gives) for m in models]
+        return cls(models=tuple(infos), **settings)
 
     @property
     def largest_threat(self) -> Threat:
@@ -102,26 +112,24 @@ class Plan(CheckedSettings):
     def model(self, name: str) -> ModelInfo:
         return next(model for model in self.models if model.name == name)
 
-    def budgets(self, model: str, pixels: PixelsSetting) -> dict[str, int]:
+    def budgets(self, model: str, pixels: PixelsSetting, size: int) -> dict[str, int]:
         """The tries of each optimizer that attacks this model under this setting."""
         if not self.searches:
             return dict.fromkeys(self.optimizers, self.budget)
-        return {each.optimizer: each.budget for each in self.searches if (each.model, each.pixels) == (model, pixels)}
+        fitting = (s for s in self.searches if (s.model, s.pixels, s.size or size) == (model, pixels, size))
+        return {search.optimizer: search.budget for search in fitting}
 
     def budget_of(self, cell: Cell) -> int:
-        return self.budgets(cell.model, cell.pixels)[cell.optimizer]
+        return self.budgets(cell.model, cell.pixels, cell.size)[cell.optimizer]
 
     def cells(self, image: str, model: str) -> Iterator[Cell]:
         for threat in dict.fromkeys(self.threats):
             pixels = pixels_of(threat)
-            for optimizer, seed in product(self.budgets(model, pixels), dict.fromkeys(self.seeds)):
+            for optimizer, seed in product(self.budgets(model, pixels, threat.size), dict.fromkeys(self.seeds)):
                 yield Cell(image, model, optimizer, pixels, threat.size, seed)
 
     def difference(self, other: "Plan") -> str | None:
         """The name of the first setting that differs."""
-        ours, theirs = self.model_dump(mode="json"), other.model_dump(mode="json")
-        return next((name for name in ours | theirs if ours.get(name) != theirs.get(name)), None)
-
-    @model_serializer(mode="wrap")
-    def _without_empty_searches(self, write: Callable[[Self], dict[str, Any]]) -> Any:
-        return {name: value for name, value in write(self).items() if name != "searches" or value}
+        no_setting = {"models": {"__all__": {"gives"}}}
+        ours, theirs = (plan.model_dump(mode="json", exclude=no_setting) for plan in (self, other))
+        return next((name for name in ("robust", *ours, *theirs) if ours.get(name) != theirs.get(name)), None)

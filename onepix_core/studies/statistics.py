@@ -65,6 +65,11 @@ def success_rate(rows: Iterable[Scored]) -> Rate:
     return rate_of(rows, MEASURES["fooled"])
 
 
+def fewest_by_image(rows: Iterable[Row]) -> list[Row]:
+    """For each image, the attack that needed the fewest edits."""
+    return [min(own, key=lambda row: row.needed or math.inf) for own in grouped(rows, lambda row: row.image).values()]
+
+
 def rates_by_class(study: Study, rows: list[Row]) -> list[tuple[str, Rate]]:
     """The weakest class first."""
     groups = grouped(rows, lambda row: study.clean[row.image, row.model].label)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from onepix_core.images.collection import Skipped
 from onepix_core.search.threat import Edit, Threat
 from onepix_core.studies.fewest import PixelsSetting, threat_of
-from onepix_core.studies.plan import Cell, Plan
+from onepix_core.studies.plan import IF_SET, Cell, Plan
 from onepix_core.studies.rates import Rate
 from onepix_core.studies.version_1 import Id
 
@@ -36,6 +36,8 @@ class Clean(BaseModel, frozen=True):
     lead: float
     """The clean margin: the true class's logit minus the best other's."""
     status: Annotated[Status, Id]
+    proved: Annotated[bool | None, Field(exclude_if=lambda proved: proved is None)] = None
+    """Whether the answer is right, and no single pixel can change it. None for a model that allows no proof."""
 
 
 class Checks(BaseModel, frozen=True):
@@ -43,7 +45,16 @@ class Checks(BaseModel, frozen=True):
     random_trials: int
     survives_jpeg: bool | None
     survives_resize: bool | None
-    """None without a success, or if the clean image fails the same handling."""
+    """None without a success, for a robust attack, or if the clean image fails the same handling."""
+
+
+class UploadCheck(BaseModel, frozen=True):
+    """How a robust attack's saved file fared."""
+
+    survival: float
+    """The share of the handled copies that still fool the model."""
+    area: float
+    """The share of the photo that was changed."""
 
 
 class Row(BaseModel, frozen=True):
@@ -67,6 +78,9 @@ class Row(BaseModel, frozen=True):
     confidence: float
     edits: list[Edit]
     checks: Checks | None = None
+    upload: Annotated[UploadCheck | None, IF_SET] = None
+    calls: Annotated[int, IF_SET] = 0
+    """The images sent to a model whose calls are counted: the tries, and every check."""
 
     @property
     def cell(self) -> Cell:
@@ -89,16 +103,19 @@ class Row(BaseModel, frozen=True):
 
 class Header(BaseModel, frozen=True):
     format: Literal["onepix-study"] = "onepix-study"
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 3
     plan: Plan
     clean: list[Clean]
     skipped: list[Skipped]
 
 
-@dataclass
+@dataclass(repr=False)
 class Study:
     header: Header
     rows: list[Row] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"Study({len(self.images):,} images, {len(self.rows):,} of {self.total:,} attacks)"
 
     @property
     def plan(self) -> Plan:
@@ -143,3 +160,8 @@ class Study:
         """On the labelled images."""
         labelled = [clean for clean in self.header.clean if clean.model == model and clean.labelled]
         return Rate(sum(clean.status in ("right", "already-target") for clean in labelled), len(labelled))
+
+    def proved(self, model: str) -> Rate:
+        """Of all the images, those that are right and proved. It counts none for a model that allows no proof."""
+        proofs = [clean.proved for clean in self.header.clean if clean.model == model and clean.proved is not None]
+        return Rate(sum(proofs), len(proofs))

@@ -10,20 +10,25 @@ import numpy as np
 from onepix_core.arrays import Pixels
 from onepix_core.attacks.attack import attack, choose_goal
 from onepix_core.attacks.result import Result
+from onepix_core.defences.proof import prove
 from onepix_core.errors import OnepixError
 from onepix_core.explain.carry_over import transfer
 from onepix_core.images.collection import Skipped, Subject
-from onepix_core.images.encoding import png_bytes
+from onepix_core.images.encoding import jpeg_bytes, png_bytes
 from onepix_core.images.reading import load_image
 from onepix_core.models.class_names import class_for_label
 from onepix_core.models.classifier import Classifier
+from onepix_core.models.masked import Masked
 from onepix_core.scoring.devices import check_device_name
 from onepix_core.scoring.scorer import Scorer
+from onepix_core.studies.calls import calls_in_this_thread
 from onepix_core.studies.fewest import pixels_of
 from onepix_core.studies.plan import Cell, Plan
-from onepix_core.studies.study import Checks, Clean, Row, Status
+from onepix_core.studies.study import Checks, Clean, Row, Status, UploadCheck
 
 RANDOM_TRIALS = 16
+CHECK_CALLS = RANDOM_TRIALS + 5
+"""After an attack: the random edits, the clean and the attacked image under two handlings, and an audit's replay."""
 DIGITS = 4
 
 
@@ -53,35 +58,39 @@ class Worker:
         check_device_name(self.device)  # only the executor knows if it is present, perhaps on other computers
         for model in self.models.values():
             for threat in self.plan.threats:
-                threat.space(model.input_size)
-                for optimizer in self.plan.budgets(model.name, pixels_of(threat)):
+                for optimizer in self.plan.budgets(model.name, pixels_of(threat), threat.size):
+                    threat.space(model.input_size)
                     self.plan.optimizers[optimizer].check_can_attack(model)
             target_class(self.plan, model)
             model.check()
 
-    def classify(self, subject: Subject, data: bytes) -> list[Clean] | Skipped:
-        """Each model's answer for one clean image."""
+    def classify(self, subject: Subject, data: bytes, known: list[Clean] | None = None) -> list[Clean] | Skipped:
+        """Each model's answer for one clean image. `known` answers stand if the file and its label are the same."""
         self.pause()
         try:
             picture = load_image(data)
             given = [None if subject.label is None else class_for_label(m, subject.label) for m in self.models.values()]
         except OnepixError as error:
             return Skipped(subject.name, str(error))
+        was = [(clean.digest, clean.true_class if clean.labelled else None) for clean in known or []]
+        if known and was == [(digest(data), true_class) for true_class in given]:
+            return known
         return [
             self._clean(subject.name, digest(data), model, model.resize(picture), true_class)
             for model, true_class in zip(self.models.values(), given, strict=True)
         ]
 
     def attack(self, cell: Cell, clean: Clean, data: bytes) -> tuple[Row, bytes] | None:
-        """The row and the attacked PNG, or None if the search was stopped: half a search is no result."""
+        """The row and the attacked file, or None if the search was stopped: half a search is no result."""
         self.pause()
-        model = self.models[cell.model]
+        model, calls_before = self.models[cell.model], calls_in_this_thread()
         result = attack(
             model,
             load_image(data),
             optimizer=self.plan.optimizers[cell.optimizer],
             pixels=cell.pixels,
             size=cell.size,
+            robust=self.plan.robust,
             budget=self.plan.budget_of(cell),
             seed=cell.seed,
             label=clean.true_class,
@@ -105,8 +114,10 @@ class Worker:
             confidence=round(float(result.attacked.confidences.max()), DIGITS),
             edits=result.edits,
             checks=self._checks(model, result, int(clean.digest, 16)) if self.plan.reality_checks else None,
+            upload=UploadCheck(survival=result.upload.survival, area=result.upload.area) if result.upload else None,
+            calls=calls_in_this_thread() - calls_before,
         )
-        return row, png_bytes(result.image)
+        return row, png_bytes(result.image) if result.photo is None else jpeg_bytes(result.photo)
 
     def _clean(self, image: str, file_digest: str, model: Classifier, pixels: Pixels, given: int | None) -> Clean:
         answer = model.answer(pixels)
@@ -124,11 +135,14 @@ class Worker:
             confidence=round(float(answer.confidences.max()), DIGITS),
             lead=round(lead, DIGITS),
             status="rejected" if answer.rejected else "already-wrong" if lead < 0 else status,
+            proved=(lead >= 0 and prove(model, pixels).holds) if isinstance(model, Masked) else None,
         )
 
     def _checks(self, model: Classifier, result: Result, image_seed: int) -> Checks:
         def survives(handling: str) -> bool | None:
-            outcome = transfer(model, result, handling).outcome if result.success else "already-wrong"
+            if not result.success or result.upload:
+                return None
+            outcome = transfer(model, result, handling).outcome
             return None if outcome == "already-wrong" else outcome == "fooled"
 
         settings = result.settings

@@ -20,7 +20,8 @@ class BeforeAfter:
     before: Finding
     after: Finding
     description: str
-    replayed: Rate
+    replayed: Rate | None
+    """None for robust attacks, which are judged on handled copies."""
     flagged: Rate | None
     false_alarms: Rate | None
 
@@ -39,7 +40,8 @@ def before_and_after(
     for after in found:
         model, study = models[after.model], after.study
         if model.spec.defence and (before := by_case.get((model.undefended.name, after.threat, after.optimizer))):
-            replayed, flagged = replay(model, study, before.rows, original, {row.image for row in after.rows})
+            right, robust = {row.image for row in after.rows}, study.plan.robust
+            replayed, flagged = (None, None) if robust else replay(model, study, before.rows, original, right)
             alarms = [clean.status == "rejected" for clean in study.header.clean if clean.model == model.name]
-            false_alarms = Rate(sum(alarms), len(alarms)) if flagged else None
+            false_alarms = Rate(sum(alarms), len(alarms)) if study.plan.model(model.name).censored else None
             yield BeforeAfter(before, after, description(model.spec.defence), replayed, flagged, false_alarms)

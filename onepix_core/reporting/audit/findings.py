@@ -1,14 +1,16 @@
 """What an audit found about one model under one attack, in numbers and in plain words."""
 
+import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
+from statistics import fmean, median
 
 from onepix_core.reporting.names import optimizer_title
 from onepix_core.reporting.verdict import NOT_SAFE, UNSURE_BELOW
 from onepix_core.reporting.wording import count, listed
-from onepix_core.search.threat import Threat
+from onepix_core.search.threat import MAX_PIXELS, Threat
 from onepix_core.studies.fewest import Fewest, pixels_of
 from onepix_core.studies.rates import Rate
 from onepix_core.studies.statistics import cost_of_half, grouped, rate_of, rates_by_class, success_rate
@@ -16,15 +18,20 @@ from onepix_core.studies.study import Row, Study
 
 SUSPECT_ACCURACY = 0.5
 ROUND_COUNTS = (3, 10, 30, 100, 300)
+ANSWERS_SEEN = {"top": "top few scores", "label": "label"}
+"""By what a model gives. Of any other, a black-box search sees all the scores."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Finding:
     study: Study
     model: str
     threat: Threat
     optimizer: str
     rows: list[Row]
+
+    def __repr__(self) -> str:
+        return f"Finding({self.title}: {self.fooled.counted} fooled)"
 
     @cached_property
     def fooled(self) -> Rate:
@@ -61,32 +68,61 @@ class Finding:
         for pixels in (*(each for each in ROUND_COUNTS if each < most), most):
             if (rate := self.within(pixels)) not in steps.values():
                 steps[pixels] = rate
-        return {Threat(pixels, self.threat.size): rate for pixels, rate in steps.items()}
+        return {self.edits(pixels): rate for pixels, rate in steps.items()}
 
     @property
     def telling_threat(self) -> Threat:
         """With "auto" nearly every image falls in the end, so classes are compared where half do."""
-        return Threat(self.half or max(self.steps).pixels, self.threat.size) if self.auto else self.threat
+        return self.edits(self.half or max(self.steps).pixels) if self.auto else self.threat
+
+    def edits(self, pixels: int) -> Threat:
+        """This many edits of this finding's kind."""
+        return Threat(pixels, self.threat.size, self.threat.robust)
+
+    @property
+    def strength(self) -> tuple[float, float]:
+        """Higher for a search that fools more images, and then for one that needs fewer edits."""
+        return self.fooled.share, -fmean(math.log(row.needed or MAX_PIXELS) for row in self.rows)
+
+    @property
+    def shows_confidence(self) -> bool:
+        return self.study.plan.model(self.model).gives != "label"
+
+    def is_cheap(self, row: Row) -> bool:
+        return self.study.clean[row.image, row.model].confidence < UNSURE_BELOW
+
+    @property
+    def area(self) -> float:
+        """Of robust successes, the median share of the photo that was changed."""
+        return median(row.upload.area for row in self.successes if row.upload)
+
+    @property
+    def survival(self) -> Rate:
+        """Of robust attacks, the handled copies that fool the model, averaged for each image."""
+        return rate_of(self.rows, lambda row: row.upload.survival if row.upload else 0)
 
     @property
     def title(self) -> str:
-        white_box = " (white-box)" if self._white_box else ""
+        white_box = " (white-box)" if self.white_box else ""
         return f"{self.model}, {self.threat}, {optimizer_title(self.optimizer)}{white_box}"
 
     @property
     def sentence(self) -> str:
         plan = self.study.plan
         search = f"within {count(self.budget, 'try', 'tries')} an image by {self.optimizer}, which sees {self._view}"
+        uploaded = "After an upload, " * plan.robust
         if self.auto:
-            fooled = self.model + ("" if plan.target is None else f" into “{self._target}”")
+            fooled = self.model + ("" if plan.target is None else f" into “{self.target}”")
             if not self.successes:
+                fooled += " after an upload" * plan.robust
                 return f"No edits were found that fool {fooled}, on {count(self.fooled.total, 'image')}, {search}."
             (one, first), *others = self.steps.items()
             more = (f"{threat} on {rate.counted.partition(' ')[0]}" for threat, rate in others)
             rates = listed([f"{one} fools {fooled} on {first.counted} images", *more])
             half = f"; half fall to {self.half:,} or fewer" if self.half and self.half > 1 else ""
-            return f"{rates}{half}. Fewer may exist: these were found {search}."
-        goal = "give a wrong answer" if plan.target is None else f"answer “{self._target}”"
+            return f"{uploaded}{rates}{half}. Fewer may exist: these were found {search}."
+        goal = "give a wrong answer" if plan.target is None else f"answer “{self.target}”"
+        goal += " after an upload" * plan.robust
         return (
             f"Changing at most {self.threat} made {self.model} {goal} on {self.fooled.counted} images "
             f"({self.fooled.percent}; 95% interval {self.fooled.span}), {search}."
@@ -99,12 +135,13 @@ class Finding:
         if not self.successes:
             return missed or NOT_SAFE
         tries = count(round(median(row.tries for row in self.successes)), "try", "tries")
-        cheap = sum(self.study.clean[row.image, row.model].confidence < UNSURE_BELOW for row in self.successes)
-        took = "" if self.auto else f"Half of the successes took {tries} or fewer. "
-        return (
-            f"{took}Cheap wins, where the model was less than "
-            f"{UNSURE_BELOW:.0%} sure to begin with: {cheap:,} of {len(self.successes):,}. {missed}"
-        ).rstrip()
+        words = [] if self.auto else [f"Half of the successes took {tries} or fewer."]
+        if self.threat.robust:
+            words.append(f"The median success changed {small_percent(self.area)} of the photo.")
+        if self.shows_confidence:
+            cheap = f"{sum(map(self.is_cheap, self.successes)):,} of {len(self.successes):,}"
+            words.append(f"Cheap wins, where the model was less than {UNSURE_BELOW:.0%} sure to begin with: {cheap}.")
+        return " ".join([*words, missed]).rstrip()
 
     @property
     def missed(self) -> int:
@@ -151,12 +188,14 @@ class Finding:
         return sorted(one_an_image.values(), key=badness, reverse=True)[:limit]
 
     def record(self) -> dict[str, object]:
-        accuracy = self.study.accuracy(self.model)
+        accuracy, gives = self.study.accuracy(self.model), self.study.plan.model(self.model).gives
         counts = {"half": self.half, "rate_within": {threat.pixels: rate.share for threat, rate in self.steps.items()}}
         return {
             "model": self.model,
             "optimizer": self.optimizer,
-            "white_box": self._white_box,
+            "white_box": self.white_box,
+            "sees": "gradients" if self.white_box else gives if gives in ANSWERS_SEEN else "scores",
+            "robust": self.threat.robust,
             "pixels": pixels_of(self.threat),
             "size": self.threat.size,
             "budget": self.budget,
@@ -166,30 +205,47 @@ class Finding:
             "rate": self.fooled.share,
             "interval": self.fooled.interval,
             **(counts if self.auto else {}),
+            **({"proved": proved.share} if (proved := self.study.proved(self.model)).total else {}),
         }
 
     @property
-    def _white_box(self) -> bool:
+    def white_box(self) -> bool:
         return self.study.plan.optimizers[self.optimizer].white_box
 
     @property
-    def _view(self) -> str:
-        if self._white_box:
-            return "its gradients (white-box)"
-        if self.study.plan.model(self.model).censored:
-            return "its scores and the censor’s threshold"
-        return "its scores and knows its defence" if self.adapted else "only its scores"
+    def answers_seen(self) -> str:
+        """What a black-box search gets back from the model."""
+        return ANSWERS_SEEN.get(self.study.plan.model(self.model).gives or "", "scores")
 
     @property
-    def _target(self) -> object:
+    def _view(self) -> str:
+        if self.white_box:
+            return "its gradients (white-box)"
+        if self.study.plan.model(self.model).censored:
+            return f"its {self.answers_seen} and the censor’s threshold"
+        return f"its {self.answers_seen} and knows its defence" if self.adapted else f"only its {self.answers_seen}"
+
+    @property
+    def target(self) -> object:
         return self.successes[0].answer if self.successes else self.study.plan.target
 
 
 def findings(study: Study) -> list[Finding]:
-    groups = grouped(study.in_order(), lambda row: (row.model, row.threat, row.optimizer))
+    robust = study.plan.robust
+    groups = grouped(study.in_order(), lambda row: (row.model, row.threat._replace(robust=robust), row.optimizer))
     order = [model.name for model in study.plan.models]
     found = (Finding(study, *key, rows) for key, rows in groups.items())
     return sorted(found, key=lambda f: (not f.auto, order.index(f.model)))
+
+
+def strongest(found: Iterable[Finding]) -> list[Finding]:
+    """For each model and threat, the optimizer that did best."""
+    cases = grouped(found, lambda finding: (finding.model, finding.threat))
+    return [max(case, key=lambda finding: finding.strength) for case in cases.values()]
+
+
+def small_percent(share: float) -> str:
+    return f"{float(f'{100 * share:.2g}'):g}%"
 
 
 def accuracy_in_words(study: Study, model: str) -> str:
@@ -204,4 +260,6 @@ def accuracy_in_words(study: Study, model: str) -> str:
             f"With no label for {count(unlabelled, 'image')}, the clean accuracy of {model} there is unknown, "
             f"and {'the undefended model’s' if defended else 'its own'} answer counts as the truth."
         )
+    if (proved := study.proved(model)).total:
+        words.append(f"Right, and proved against any one pixel: {proved}.")
     return " ".join(words)

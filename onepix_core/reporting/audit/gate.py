@@ -1,9 +1,10 @@
 """Whether an audit passes in CI. A model that is hardly ever right is hardly ever fooled, so that never passes."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from onepix_core.reporting.audit.findings import Finding
+from onepix_core.reporting.wording import listed
 from onepix_core.studies.study import Study
 
 
@@ -17,18 +18,26 @@ def judged_findings(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if not finding.auto] or findings
 
 
+def what_is_judged(findings: list[Finding], models: Sequence[str]) -> str:
+    threats = dict.fromkeys(finding.threat for finding in judged_findings(findings) if finding.model in models)
+    return f"The gate judged {listed(models)}, at {listed(map(str, threats))}."
+
+
 def failures(
-    study: Study, findings: list[Finding], *, fail_above: float | None, min_accuracy: float | None
+    study: Study,
+    findings: list[Finding],
+    models: Sequence[str],
+    *,
+    fail_above: float | None,
+    min_accuracy: float | None,
 ) -> Iterator[str]:
-    """A sentence for each reason to fail. With neither limit there is no gate, and so none."""
-    if fail_above is None and min_accuracy is None:
-        return
-    for model in judged_models(study):
-        rates = [finding.fooled.share for finding in judged_findings(findings) if finding.model == model]
-        if not rates:
+    """A sentence for each reason that one of `models` fails."""
+    for model in models:
+        own = (finding for finding in judged_findings(findings) if finding.model == model)
+        if not (worst := max(own, key=lambda finding: finding.fooled.share, default=None)):
             yield f"nothing was attacked on {model}."
-        elif fail_above is not None and max(rates) > fail_above:
-            yield f"{max(rates):.1%} fooled is above {fail_above:.1%}, on {model}."
+        elif fail_above is not None and worst.fooled.share > fail_above:
+            yield f"{worst.fooled.share:.1%} fooled is above {fail_above:.1%}, on {model}, at {worst.threat}."
         yield from _accuracy_failures(study, model, min_accuracy)
 
 

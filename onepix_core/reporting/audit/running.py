@@ -1,150 +1,206 @@
 """`audit`: attack every image of a folder, and leave a table, the attacked images and a report."""
 
+import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from onepix_core.arrays import Progress
 from onepix_core.errors import OnepixError
 from onepix_core.files import write_whole
-from onepix_core.models.classifier import Classifier
+from onepix_core.images.collection import Collection
+from onepix_core.models.classifier import Classifier, check_is_classifier
 from onepix_core.models.loading import load_model
 from onepix_core.optimizers.base import Optimizer
-from onepix_core.reporting import spreadsheets as tables
-from onepix_core.reporting.audit.findings import Finding, accuracy_in_words, findings
-from onepix_core.reporting.audit.gate import judged_findings, judged_models
-from onepix_core.reporting.audit.report import report_html
+from onepix_core.reporting.audit import costs
+from onepix_core.reporting.audit.findings import accuracy_in_words, findings
+from onepix_core.reporting.audit.method import mismatch
+from onepix_core.reporting.audit.report import Report
+from onepix_core.reporting.audit.result import Audit
+from onepix_core.reporting.audit.stage import REPORT, Stage
+from onepix_core.reporting.audit.summary import Summary
 from onepix_core.studies.audit import (
     PathLike,
     audit_plan,
     check_labels_count_from_0,
     collect_images,
+    upload_sample_of,
     without_and_with_defence,
 )
+from onepix_core.studies.calls import Tally, counted
 from onepix_core.studies.engine import run_study
+from onepix_core.studies.estimate import longest_seconds, most_calls, probe_calls
+from onepix_core.studies.executors import local_workers, one_thread
 from onepix_core.studies.fewest import PixelsSetting
-from onepix_core.studies.journal import Journal
-from onepix_core.studies.plan import Plan
-from onepix_core.studies.study import Row, Study
+from onepix_core.studies.study import Study
 
-JOURNAL, REPORT, ATTACKS, IMAGES = "study.jsonl", "report.html", "attacks.csv", "images.csv"
-
-
-@dataclass(frozen=True)
-class Audit:
-    study: Study
-    findings: list[Finding]
-    """One for each model, threat and optimizer."""
-    report: Path
-
-    @property
-    def rate(self) -> float:
-        """The highest share of images fooled; with a defence, through it.
-
-        It is that of the fixed pixels if any were given, and otherwise that by any number of edits. For one count
-        of an "auto" audit, see a finding's `within`.
-        """
-        models = judged_models(self.study)
-        return max(finding.fooled.share for finding in judged_findings(self.findings) if finding.model in models)
+UPLOAD_SAMPLE, SAMPLE_FOLDER = 10, "upload-sample"
 
 
 def audit(
     model: Classifier | PathLike | Sequence[Classifier | PathLike],
-    folder: PathLike,
+    folder: Any,
     *,
     out: PathLike,
     csv: PathLike | None = None,
     optimizer: str | Optimizer | Sequence[str | Optimizer] | None = None,
     pixels: PixelsSetting | Sequence[PixelsSetting] = "auto",
-    size: int = 1,
+    size: int | Sequence[int] | None = None,
     budget: int | None = None,
     seed: int | Sequence[int] = 0,
     target: str | int | None = None,
+    robust: bool = False,
+    upload_sample: int = UPLOAD_SAMPLE,
     defence: str | None = None,
     clean: PathLike | None = None,
     false_alarms: float | None = None,
+    max_calls: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
-    on_clean: Callable[[Study], None] | None = None,
+    command: str | None = None,
+    on_notice: Callable[[str], object] | None = None,
+    on_stage: Callable[[str], object] = lambda _: None,
+    on_clean: Callable[[Study], object] = lambda _: None,
     on_progress: Progress | None = None,
 ) -> Audit:
-    """Attack each image in `folder` that `model` gets right. Run again with the same `out`, it resumes.
+    """Attack each image that `model` gets right. Run again with the same `out`, it resumes.
 
     Args:
         model: A classifier, or anything that `load_model` takes. A list compares several.
-        folder: Flat, with a folder a class, or a CSV of labels that lies among its images.
+        folder: Flat, with a folder a class, or a CSV of labels that lies among its images. Or the images themselves:
+            paths, Pillow images, arrays or tensors, (image, label) pairs of those, or a torchvision data set.
         out: The folder for the report, the tables and the attacked images.
         csv: A table of labels that is kept elsewhere.
-        optimizer, pixels, size, budget, seed, target, device: As for `attack`. A list of optimizers, pixels or seeds
-            compares them. With "auto", an optimizer and a budget left unset are chosen for each model; with fixed
-            pixels they are hotspot and 500.
+        optimizer, pixels, size, budget, seed, target, robust, device: As for `attack`. A list of optimizers, pixels,
+            sizes or seeds compares them. With fixed pixels and no `robust`, the budget is 500 by default.
+        upload_sample: Without `robust`, this many images, drawn by the seed, get a robust attack too.
         defence: Attack each model both without and through this defence, by the same black-box search.
         clean, false_alarms: For the censor, as for `defend`. `clean` is a folder; by default it is the audited one, if
             that holds enough images.
+        max_calls: For a model that is a function: refuse to start if more images than this could be sent to it.
         workers, scheduler: The number of local processes, by default one a core, or a Dask cluster's address.
+        command: What started the audit, for the report. By default it gives this call.
+        on_notice: Gets sentences for the user: first the most calls and the time to expect, and last the calls made.
+        on_stage, on_progress: Get the title of each stage, and then (done, total) within it.
         on_clean: Gets the study before the attacks, once the clean answers are known.
-        on_progress: Called with (done, total), first for the images and then for the attacks.
 
     Example:
         `audit("cifar-cnn", "photos", out="audit", pixels=[1, 3]).findings[0].sentence`
     """
+    command = command or _as_call(locals())
     out = Path(out).expanduser()
-    given = [each if isinstance(each, Classifier) else load_model(each) for each in _listed(model)]
-    images = collect_images(Path(folder).expanduser(), csv, given[0], out)
-    models = [each for one in given for each in without_and_with_defence(one, defence, clean, false_alarms, images)]
-    optimizers = None if optimizer is None else _listed(optimizer)
-    plan = audit_plan(models, _listed(pixels), size, optimizers, budget, seeds=_listed(seed), target=target)
-    journal = Journal(out / JOURNAL)
-    _check_destination(out, journal, plan)
+    if upload_sample < 0:
+        raise OnepixError(f"upload_sample should be 0 or more, not {upload_sample}.")
+    with TemporaryDirectory(prefix="onepix-") as scratch, Tally() as tally:
+        given = [counted(_opened(each)) for each in _listed(model)]
+        if not given:
+            raise OnepixError("No model was given.")
+        images = collect_images(folder, csv, given[0], out, Path(scratch))
+        models = [each for one in given for each in without_and_with_defence(one, defence, clean, false_alarms, images)]
+        optimizers, seeds = None if optimizer is None else _listed(optimizer), _listed(seed)
+        plan_of = partial(audit_plan, models, budget=budget, target=target)
+        sizes = None if size is None else _listed(size)
+        main = Stage(plan_of(_listed(pixels), sizes, optimizers, robust=robust, seeds=seeds), out, len(images.subjects))
+        stages = [main]
+        if upload_sample and not robust:
+            plan = plan_of(["auto"], None, optimizers and optimizers[:1], robust=True, seeds=seeds[:1])
+            stages.append(Stage(plan, out / SAMPLE_FOLDER, min(upload_sample, main.images)))
+        for stage in stages:
+            stage.check_destination()
+        warning = mismatch(models, images)
+        most = _most_calls(stages, models, max_calls)
+        if on_notice:
+            for sentence in filter(None, (warning, costs.most_calls_in_words(most) if most else "")):
+                on_notice(sentence)
+            on_notice(_time(stages, models, images, device, workers, scheduler))
 
-    def check(study: Study) -> None:
-        check_labels_count_from_0(study, images, models[0])
-        _check_something_to_attack(study, folder)
+        def check(study: Study) -> None:
+            check_labels_count_from_0(study, images, models[0])
+            _check_something_to_attack(study)
 
-    def save_image(row: Row, png: bytes) -> None:
-        (out / tables.IMAGES_FOLDER).mkdir(exist_ok=True)
-        write_whole(out / tables.attacked_file(row.cell), png)
+        def start(study: Study) -> None:
+            on_clean(study)
+            on_stage("Attacking")
 
-    study = run_study(
-        plan,
-        models,
-        images,
-        journal,
-        device=device,
-        workers=workers,
-        scheduler=scheduler,
-        check=check,
-        on_start=on_clean,
-        on_attack=save_image,
-        on_progress=on_progress,
-    )
-    report = partial(report_html, models=models, images=images)
-    for name, content in ((ATTACKS, tables.attacks_csv), (IMAGES, tables.images_csv), (REPORT, report)):
-        if not (out / name).exists():  # a finished file may hold the user's own notes by now
-            write_whole(out / name, content(study))
-    return Audit(study, findings(study), out / REPORT)
+        run = partial(
+            run_study, device=device, workers=workers, scheduler=scheduler, on_calls=tally.add, on_progress=on_progress
+        )
+        on_stage("Reading the images")
+        study = main.run(partial(run, check=check, on_start=start), models, images)
+        found = findings(study)
+        uploads = found if robust else []
+        for stage in stages[1:]:
+            on_stage("Attacking a sample, to survive an upload")
+            uploads = findings(stage.run(run, models, upload_sample_of(study, images, upload_sample)))
+
+        def calls_in_words() -> str:
+            tries = sum(row.queries for stage in stages for row in stage.new_rows if row.calls)
+            earlier = sum(row.calls for stage in stages for row in stage.earlier_rows)
+            return costs.calls_in_words(tally.calls, tries, earlier) if most else ""
+
+        report = Report(Summary(study, found, uploads, warning), models, images, command)
+        first_page = report.first_page()
+        if not (out / REPORT).exists():  # a finished file may hold the user's own notes by now
+            write_whole(out / REPORT, report.whole(first_page, calls_in_words))
+        if on_notice and most:
+            on_notice(calls_in_words())
+        return Audit(study, found, uploads, tally.calls if most else None, out / REPORT, first_page)
 
 
 def _listed(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, list | tuple | range) else (value,)
 
 
-def _check_destination(out: Path, journal: Journal, plan: Plan) -> None:
-    if out.exists() and not out.is_dir():
-        raise OnepixError(f"'{out}' is a file; --out takes a folder.")
-    journal.check(plan)
-    for name in () if journal.path.exists() else (REPORT, ATTACKS, IMAGES, tables.IMAGES_FOLDER):
-        if (out / name).exists():
-            raise OnepixError(f"'{out}' already holds {name}, which is not from this audit; choose another --out.")
+def _opened(model: Any) -> Classifier:
+    opened: Classifier = load_model(model) if isinstance(model, str | os.PathLike) else model
+    check_is_classifier(opened)
+    return opened
 
 
-def _check_something_to_attack(study: Study, folder: PathLike) -> None:
+def _as_call(arguments: dict[str, Any]) -> str:
+    """The call in Python, without the options that were left as they are."""
+    model, folder = arguments.pop("model"), arguments.pop("folder")
+    images = repr(os.fspath(folder)) if isinstance(folder, str | os.PathLike) else f"<{type(folder).__name__}>"
+    defaults = audit.__kwdefaults__ or {}
+    options = (
+        f"{name}={os.fspath(value) if isinstance(value, os.PathLike) else value!r}"
+        for name, value in arguments.items()
+        if not name.startswith("on_") and value != defaults.get(name)
+    )
+    return f"audit({model!r}, {images}, {', '.join(options)})"
+
+
+def _most_calls(stages: Sequence[Stage], models: Sequence[Classifier], limit: int | None) -> int:
+    most = probe_calls(models) + sum(most_calls(each.plan, models, each.images, each.earlier_rows) for each in stages)
+    if limit is not None and most > limit:
+        raise OnepixError(
+            f"This audit could make {most:,} calls, and --max-calls is {limit:,}; "
+            "give it fewer images, a smaller --budget or a smaller --upload-sample."
+        )
+    return most
+
+
+def _time(
+    stages: Sequence[Stage],
+    models: Sequence[Classifier],
+    images: Collection,
+    device: str,
+    workers: int | None,
+    scheduler: str | None,
+) -> str:
+    device = "cpu" if scheduler else device  # only the cluster need have it
+    with one_thread():
+        seconds = sum(longest_seconds(s.plan, models, images, s.images, s.earlier_rows, device) for s in stages)
+    return costs.time_in_words(seconds, 0 if scheduler else local_workers(models, device, stages[0].images, workers))
+
+
+def _check_something_to_attack(study: Study) -> None:
     if not study.header.clean:
         image, reason = study.header.skipped[0]
-        raise OnepixError(f"No image in '{folder}' can be used. The first, {image}: {reason}")
+        raise OnepixError(f"No image can be used. The first, {image}: {reason}")
     for model in study.plan.models:
         if not any(clean.model == model.name for clean in study.attackable):
             raise OnepixError(
