@@ -4,6 +4,8 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from onepix_core.attacks.display import ShownInNotebooks
+
 if TYPE_CHECKING:
     from onepix_core.attacks.attack import attack as attack
     from onepix_core.attacks.result import Result as Result
@@ -35,6 +37,7 @@ _HOMES = {
     "vulnerability_map": "explain.vulnerability",
 }
 __all__ = list(_HOMES)
+ShownInNotebooks.draw = lambda record: import_module(f"{__name__}.reporting.notebook").as_html(record)
 
 
 def __getattr__(name: str) -> Any:

@@ -44,7 +44,7 @@ def test_the_map_finds_the_planted_pixel_its_colour_and_its_class():
     assert found.record()["flips"] == [{"x": 8, "y": 3, "colour": "yellow", "label": "frog"}]
     assert map_summary(found).startswith("1 of 72 pixels can flip cat")
     stored = json.loads(found.to_json())
-    assert (stored["version"], stored["margins"][3][8], COLOUR_NAMES[stored["colours"][3][8]]) == (2, 1.0, "yellow")
+    assert (stored["version"], stored["margins"][3][8], COLOUR_NAMES[stored["colours"][3][8]]) == (3, 1.0, "yellow")
 
 
 def test_the_map_equals_brute_force_on_the_untouched_module(cifar_cnn, opening_image):

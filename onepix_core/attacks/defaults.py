@@ -22,6 +22,8 @@ def default_size(model: Classifier, robust: bool = False) -> int:
 
 
 def default_optimizer(model: Classifier, pixels: int | str, robust: bool = False) -> str:
+    if model.gives == "label":
+        return "boundary"
     return "guided" if (robust or pixels == "auto") and model.gives == "gradients" else DEFAULT_OPTIMIZER
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, PositiveInt, model_validator
 
 from onepix_core.arrays import Pixels, differences
+from onepix_core.attacks.display import ShownInNotebooks
 from onepix_core.attacks.settings import Settings
 from onepix_core.attacks.upload import NEEDED_SHARE, Upload
 from onepix_core.files import parse_json
@@ -17,7 +18,7 @@ from onepix_core.search.stored_arrays import Logits, Picture
 from onepix_core.search.threat import MAX_PIXELS, Edit, Threat
 
 
-class Result(BaseModel, frozen=True):
+class Result(BaseModel, ShownInNotebooks, frozen=True):
     """Everything that one attack did, and all that made it: the model, the picture and the settings as they ran.
 
     Example:
@@ -99,6 +100,10 @@ class Result(BaseModel, frozen=True):
     def changed_pixels(self) -> int:
         """Counted in the model's input. `upload.area` is the share of a photo."""
         return int(differences(self.threat.image(self.original, self.edits), self.original).sum())
+
+    def __repr__(self) -> str:
+        answers = " to ".join(repr(answer.label(self.labels)) for answer in (self.clean, self.attacked))
+        return f"Result({self.model!r}, {self.outcome}, {answers}, edits={len(self.edits)}, queries={self.queries})"
 
     def to_json(self) -> str:
         return self.model_dump_json()

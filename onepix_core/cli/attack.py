@@ -89,10 +89,11 @@ def _summary(result: "Result") -> dict[str, Any]:
     answers = {
         when: {
             "label": answer.label(result.labels),
-            "confidence": None if answer.rejected else answer.confidences.max(),
+            "confidence": None if answer.rejected or result.gives == "label" else answer.confidences.max(),
         }
         for when, answer in (("before", result.clean), ("after", result.attacked))
     }
+    contenders = result.goal.contenders(result.attacked)
     return {
         "model": result.model,
         "optimizer": result.settings.optimizer.name,
@@ -100,10 +101,11 @@ def _summary(result: "Result") -> dict[str, Any]:
         **result.model_dump(mode="json", include={"queries", "found_at", "seconds", "stop_reason", "edits"}),
         "settings": result.settings.optimizer.model_dump(exclude={"name"}),
         "white_box": result.settings.optimizer.white_box,
+        "gives": result.gives,
         "success": result.success,
         "outcome": result.outcome,
         "already_wrong": result.already_wrong,
-        "margin": result.margin,
+        "margin": result.margin if all(map(result.attacked.has_score, contenders)) else None,
         "survival": result.survival,
         "area": result.upload and result.upload.area,
         **answers,

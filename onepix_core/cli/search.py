@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from onepix_core.attacks.result import Result
     from onepix_core.models.classifier import Classifier
 
-OPTIMIZER_HELP = "hotspot (the default), de, pso, ga, sparse-rs, random, or guided (white-box; the default with auto)."
+OPTIMIZER_HELP = (
+    "hotspot (the default), de, pso, ga, sparse-rs, random, guided (white-box; the default with auto), "
+    "or boundary (the default for a model that gives only a label)."
+)
 
 
 @dataclass(frozen=True)

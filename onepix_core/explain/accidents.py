@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onepix_core.arrays import Ints, Pixels, Progress
+from onepix_core.images.reading import ImageLike, as_image
 from onepix_core.models.classifier import Classifier
 from onepix_core.scoring.scorer import Scorer
 
@@ -22,7 +23,7 @@ class Accident:
     cause: str
     strengths: tuple[int, ...]
     happen: Callable[[Pixels, int, np.random.Generator], None]
-    """Spoils an image in place, that many times."""
+    """Spoils an image (h, w, 3), or a grey one (h, w, 1), in place, that many times."""
 
 
 def _pick(available: int, count: int, rng: np.random.Generator) -> Ints:
@@ -30,13 +31,15 @@ def _pick(available: int, count: int, rng: np.random.Generator) -> Ints:
 
 
 def _dead(image: Pixels, count: int, rng: np.random.Generator) -> None:
-    image.reshape(-1, 3)[_pick(image.size // 3, count, rng)] = 0
+    pixels = image.reshape(-1, image.shape[2])
+    pixels[_pick(len(pixels), count, rng)] = 0
 
 
 def _hot(image: Pixels, count: int, rng: np.random.Generator) -> None:
-    places = _pick(image.size // 3, count, rng)
-    stuck = np.array([[255, 0, 0], [0, 255, 0], [0, 0, 255], [255, 255, 255]], np.uint8)
-    image.reshape(-1, 3)[places] |= stuck[rng.integers(0, len(stuck), len(places))]
+    pixels = image.reshape(-1, channels := image.shape[2])
+    places = _pick(len(pixels), count, rng)
+    stuck = 255 * np.vstack([np.eye(channels), np.ones(channels)]).astype(np.uint8)  # one channel, or all
+    pixels[places] |= stuck[rng.integers(0, len(stuck), len(places))]
 
 
 def _bit_errors(image: Pixels, count: int, rng: np.random.Generator) -> None:
@@ -67,7 +70,7 @@ ACCIDENTS = {
 
 def count_accidents(
     model: Classifier,
-    image: Pixels,
+    image: ImageLike,
     kind: str,
     strength: int,
     *,
@@ -75,11 +78,12 @@ def count_accidents(
     on_progress: Progress | None = None,
 ) -> tuple[int, int, Pixels]:
     """(random accidents that change the model's clean answer, all that were tried, the first one's picture)."""
-    image, rng = model.resize(image), np.random.default_rng([seed, list(ACCIDENTS).index(kind)])
+    image, rng = model.resize(as_image(image)), np.random.default_rng([seed, list(ACCIDENTS).index(kind)])
     trials = int(np.clip(TRIALS_PIXELS // (image.size // 3), *TRIALS_RANGE))
-    spoiled = np.repeat(image[None], trials, axis=0)
+    spoiled = np.repeat(image[None, ..., : model.spec.channels], trials, axis=0)
     for copy in spoiled:
         ACCIDENTS[kind].happen(copy, strength, rng)
+    spoiled = spoiled.repeat(3 // model.spec.channels, axis=3)
     clean, scorer, changed = model.answer(image).classes, Scorer(model, image, len(ACCIDENTS) * trials), 0
     for done, part in enumerate(parts := np.array_split(spoiled, 6), 1):
         changed += int((scorer.settled(part).classes != clean).sum())

@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from onepix_core.arrays import Pixels
+from onepix_core.images.colours import to_grey
 from onepix_core.models.answers import Answers
 from onepix_core.models.classifier import Classifier
 from onepix_core.search.goal import Goal
@@ -51,8 +52,11 @@ class Painting:
         return float(self.goal.margins(attempt.answer))
 
     def set(self, model: Classifier, x: int, y: int, colour: tuple[int, int, int]) -> None:
-        """A square that would stick out is moved inside. Past MAX_EDITS, the oldest edit goes."""
-        edit = Edit(*np.clip([x, y, *colour], 0, self.threat.space(self.original.shape).upper).tolist())
+        """Move a square that would stick out inside, and grey it if the threat is. Past MAX_EDITS, the oldest goes."""
+        row = np.clip([x, y, *colour], 0, self.threat.space(self.original.shape).upper)
+        if self.threat.grey:
+            row[2:] = to_grey(row[2:].astype(np.uint8))
+        edit = Edit(*row.tolist())
         kept = [old for old in self.now.edits if old[:2] != edit[:2]]
         self._attempt(model, (*kept, edit)[-MAX_EDITS:])
 

@@ -49,7 +49,8 @@ def ripple(model: Classifier, result: Result) -> Ripple:
     if not result.edits:
         raise OnepixError("This run changed no pixel, so there is no ripple to follow.")
     elsewhere, image, harmless = _typical_harmless(model, result)
-    layers = layer_changes(model, result.original, np.stack([result.image, image]))
+    attacked = result.threat.image(result.original, result.edits)  # without the noise of a robust attack's JPEG
+    layers = layer_changes(model, result.original, np.stack([attacked, image]))
     return Ripple(layers, elsewhere, harmless, ends_in_a_map(model))
 
 
@@ -72,7 +73,8 @@ def layer_changes(model: Classifier, clean: Pixels, changed: Pixels) -> list[Lay
             layers[-1] = replace(layers[-1], maps=maps)
 
     for name, module in _blocks(body, _weights(body)):
-        module.register_forward_hook(partial(note, name))
+        if not isinstance(module, torch.jit.ScriptModule):  # it takes no hooks
+            module.register_forward_hook(partial(note, name))
     with torch.no_grad():
         body(inputs)
     if len(layers) == 1:

@@ -1,6 +1,6 @@
 """Saliency maps. They read the model's weights or gradients (white-box), which the attacks do not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from onepix_core.arrays import Floats, Pixels, Progress
 from onepix_core.errors import OnepixError, unknown
 from onepix_core.explain.grad_cam import ends_in_a_map
 from onepix_core.explain.methods import METHODS
+from onepix_core.images.reading import ImageLike, as_image
 from onepix_core.models.classifier import Classifier
 from onepix_core.models.network import Network, copy_module
 
@@ -35,12 +36,12 @@ def check_method(model: Classifier, method: str) -> Network:
 
 def saliency(
     model: Classifier,
-    images: Pixels,
+    images: Pixels | Sequence[ImageLike],
     class_index: int,
     method: str = "gradient",
     on_progress: Progress | None = None,
 ) -> Floats:
-    """Maps (n, h, w), none below zero, for `images` (n, h, w, 3) at the model's input size."""
+    """Maps (n, h, w), none below zero, at the model's input size, for a batch or a list of `images`."""
     network = check_method(model, method)
     done, total = 0, len(images) * METHODS[method].passes
 
@@ -54,7 +55,7 @@ def saliency(
     for image in images:
         # Hooks on a model that another thread is using would corrupt both, so each map has its own copy.
         score = _LogOdds(copy_module(network, share_weights=True), class_index, advance)
-        normalised = network.normalise(image[None]).contiguous().requires_grad_()
+        normalised = network.normalise(model.resize(as_image(image))[None]).contiguous().requires_grad_()
         maps.append(METHODS[method].attribute(score, normalised).detach().numpy())
     return np.stack(maps)
 

@@ -26,10 +26,17 @@ class Optimizer(CheckedSettings):
     """Two plain sentences."""
     white_box: ClassVar[bool] = False
     """Whether it reads gradients. Other optimizers see the image and the margins only."""
+    needs_scores: ClassVar[bool] = True
+    """Whether it follows the margin's slope, of which a model that gives only a label has none."""
     study_preset: ClassVar[dict[str, Any]] = {}
     """The settings of the study that this project repeats, if it ran this optimizer."""
 
     def check_can_attack(self, model: "Classifier") -> None:
+        if self.needs_scores and model.gives == "label":
+            raise OnepixError(
+                f"{self.name} needs scores, and {model.name} gives only a label, so it would look safer than it is; "
+                "leave the optimizer unset, or choose boundary."
+            )
         if self.white_box and model.gives != "gradients":
             raise OnepixError(f"{self.name} needs gradients, which a function or a defended model does not give.")
 

@@ -32,7 +32,7 @@ class GainMap:
         self._edges = [-(-np.arange(self._grid[axis] + 1) * self._shape[axis] // self._grid[axis]) for axis in (1, 2)]
         self._room = np.outer(np.diff(self._edges[0]), np.diff(self._edges[1]))
         power = CONTRAST_POWER["pixel cells" if self._room.mean() < 2 else "wider cells"]
-        self._contrast = _contrast(image, space) ** power + 1e-4
+        self._contrast = contrasts(image, space) ** power + 1e-4
         summed = np.add.reduceat(np.add.reduceat(self._contrast, self._edges[0][:-1], 1), self._edges[1][:-1], 2)
         self._cell_contrast = summed / self._room * rng.lognormal(0, 0.15, self._grid)
 
@@ -112,7 +112,7 @@ def best_first(values: Floats, count: int) -> Ints:
     return top[values[top] > -np.inf]
 
 
-def _contrast(image: Pixels, space: Space) -> Floats:
+def contrasts(image: Pixels, space: Space) -> Floats:
     """(colours, rows, columns): each corner colour's distance from the pixel in the middle of each square."""
     middle = space.middles(image).transpose(2, 0, 1)
     squares = (np.stack([level, 1 - level]) ** 2 for level in middle.astype(np.float32) / 255)

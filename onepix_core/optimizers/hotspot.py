@@ -5,26 +5,23 @@ only, learns where the gains are (gain_map.py), and in each step frees one edit 
 """
 
 from collections.abc import Callable
-from typing import Any, Literal, NoReturn, Self
+from typing import Literal, NoReturn
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from onepix_core.arrays import Ints
-from onepix_core.models.spec import DefenceSpec
-from onepix_core.optimizers.base import Optimizer
+from onepix_core.optimizers.disguising import Disguising
 from onepix_core.optimizers.gain_map import GainMap
 from onepix_core.optimizers.holding import Base, Holding
 from onepix_core.optimizers.random import RandomSearch
 from onepix_core.search.objective import Objective
-from onepix_core.search.threat import Threat
 
 GROWTH = 0.15  # a step tries this share of the queries so far: small steps learn fastest, large ones score fastest
 FEWEST_STEP = 16  # in a search for the fewest, every step tries this many
-UNDISGUISED = {"reach": 255, "run": 1}
 
 
-class Hotspot(Optimizer):
+class Hotspot(Disguising):
     name: Literal["hotspot"] = "hotspot"
     title = "Hotspot"
     explanation = (
@@ -34,28 +31,6 @@ class Hotspot(Optimizer):
 
     first_step: int = Field(12, ge=1, le=2000, description="Replacements tried in each step, at first.")
     population: int = Field(31, ge=1, le=2000, description="Steps grow until they try this many.")
-    reach: int | None = Field(
-        None, ge=1, le=255, description="How far a colour moves from the pixel’s own; less is milder."
-    )
-    run: int | None = Field(None, ge=1, le=8, description="Edits go in rows of this many, so that none stands alone.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _both_or_neither(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """Whoever sets one has chosen the disguise; with neither, it is chosen for the model's defence."""
-        chosen = {name: given[name] for name in UNDISGUISED if given.get(name) is not None}
-        return given | UNDISGUISED | chosen if chosen else given
-
-    def adapted_to(self, defence: DefenceSpec | None, threat: Threat) -> Self:
-        if self.run is not None:
-            return self
-        disguise = {}
-        if defence and defence.lone_pixels_only and threat.size == 1:
-            if threat.pixels > 1:
-                disguise = {"run": 3 if threat.pixels == 3 else 2}
-            elif defence.threshold is not None:
-                disguise = {"reach": min(max(defence.threshold, 1), 255)}
-        return self.model_copy(update=UNDISGUISED | disguise)
 
     def search(self, objective: Objective, rng: np.random.Generator) -> NoReturn:
         self._improve(objective, rng, Holding(objective, self.reach, self.run))

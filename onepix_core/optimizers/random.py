@@ -16,6 +16,7 @@ class RandomSearch(Optimizer):
         "Tries places and colours at random and learns nothing from the answers. "
         "Any optimizer worth the name has to beat it."
     )
+    needs_scores = False
 
     population: int = Field(default=32, ge=1, le=2000, description="Guesses in each generation.")
 

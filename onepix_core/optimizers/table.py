@@ -5,6 +5,7 @@ from typing import Any
 
 from onepix_core.errors import OnepixError, unknown
 from onepix_core.optimizers.base import Optimizer
+from onepix_core.optimizers.boundary import Boundary
 from onepix_core.optimizers.de import DifferentialEvolution
 from onepix_core.optimizers.ga import Genetic
 from onepix_core.optimizers.guided import Guided
@@ -21,6 +22,7 @@ _KINDS: tuple[type[Optimizer], ...] = (
     SparseRS,
     RandomSearch,
     Guided,
+    Boundary,
 )
 OPTIMIZERS = {kind.model_fields["name"].default: kind for kind in _KINDS}
 

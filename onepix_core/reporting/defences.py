@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from onepix_core.attacks.result import Result
 from onepix_core.defences.table import DEFENCES
 from onepix_core.models.spec import DefenceSpec
-from onepix_core.optimizers.hotspot import UNDISGUISED
+from onepix_core.optimizers.disguising import UNDISGUISED
 from onepix_core.reporting.wording import listed
 
 LISTED = 5

@@ -26,7 +26,9 @@ def map_figure(found: VulnerabilityMap) -> Figure:
     _caption(figure, f"{map_summary(found)} {map_note(found)}")
     seen, heat, flips = figure.subplots(1, 3)
     _show(seen, found.image, "What the model sees")
-    _show(heat, pictures.weak_spots(found), "Brighter: closer to a flip. Cyan: flips it")
+    _show(
+        heat, pictures.weak_spots(found), "Brighter: closer to a flip. " * (found.gives != "label") + "Cyan: flips it"
+    )
     _show(flips, pictures.flipped_to(found), "The answer that each weak spot gives")
     for label, positions, colour in pictures.flip_legend(found):
         flips.plot([], [], "s", color=colour, label=f"{label}: {positions}".replace("$", r"\$"))

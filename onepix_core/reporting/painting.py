@@ -40,6 +40,8 @@ def duel_verdict(duel: Duel) -> str:
         if goal.outcome(answer) == "missed-target":
             return f"missed the target, but got {answer.label(labels)} {effort}"
         watched = goal.true_class if goal.target is None else goal.target
+        if not answer.has_score(watched):
+            return f"left the answer at {answer.label(labels)} {effort}"
         return f"left {labels[watched]} at {percent(answer.confidences[watched])} {effort}"
 
     def told(run: Result) -> str:

@@ -21,9 +21,14 @@ def listed(words: Iterable[str]) -> str:
 
 
 def named(labels: Sequence[str], answer: Answers, index: int | None = None, *, brackets: bool = True) -> str:
-    """A class with its confidence, as "cat (98%)". By default it is the model's own answer, which may be "flagged"."""
+    """A class with its confidence, as "cat (98%)". By default it is the model's own answer, which may be "flagged".
+
+    A class for which the model gave no score is only named.
+    """
     if index is None and answer.rejected:
         return FLAGGED
     index = int(answer.classes) if index is None else index
+    if not answer.has_score(index):
+        return labels[index]
     share = percent(answer.confidences[index])
     return f"{labels[index]} ({share})" if brackets else f"{labels[index]} {share}"

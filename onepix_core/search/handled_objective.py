@@ -63,7 +63,8 @@ class HandledObjective(Objective):
             spare = fresh.mean() - SPREADS * (spread := fresh.std(ddof=1))
             if spare <= 0 or (self.fewest and fresh.mean() > CLEAR_SPREADS * spread):
                 break
-        self.enough = float((fresh.mean() if self._scored_afresh else margins[index]) - spare)
+        if answers.gives != "label":  # a label fools the model or does not, so there is no higher margin to ask for
+            self.enough = float((fresh.mean() if self._scored_afresh else margins[index]) - spare)
         return index if spare > 0 else None
 
     def _standing(self, margins: Floats, confirmed: int | None) -> Floats:

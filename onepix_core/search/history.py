@@ -38,9 +38,12 @@ class Frame(BaseModel, frozen=True):
 
 
 def bars(goal: Goal, answer: Answers) -> tuple[tuple[int, float], ...]:
+    """A class without a score is left out, or is at 0 if the goal names it. A bare label is at 1."""
     named = [goal.true_class, *([] if goal.target is None else [goal.target])]
     shown = list(dict.fromkeys(named + np.argsort(-answer.logits, kind="stable")[:BARS].tolist()))[:BARS]
-    return tuple(zip(shown, answer.confidences[shown].tolist(), strict=True))
+    told = {index: float(answer.confidences[index]) for index in shown if answer.has_score(index)}
+    told = told or {int(answer.logits.argmax()): 1.0}
+    return tuple((index, told.get(index, 0.0)) for index in shown if index in told or index in named)
 
 
 def still_frame(goal: Goal, clean: Answers) -> Frame:

@@ -14,7 +14,7 @@ from onepix_core.arrays import Floats, Ints, Mask, Pixels
 from onepix_core.models.answers import SURE_MARGIN, Answers
 from onepix_core.search.goal import Goal
 from onepix_core.search.history import MAX_DOTS, Frame, History, bars, still_frame
-from onepix_core.search.threat import Threat, as_candidate, count_visible
+from onepix_core.search.threat import Threat, as_candidate, count_visible, visible_edits
 
 if TYPE_CHECKING:
     from onepix_core.scoring.scorer import Scorer
@@ -250,7 +250,7 @@ class Objective:
             seconds=self.seconds,
             best=self._highest,
             mean=float(margins.mean()) - self.enough,
-            edits=best.edits,
+            edits=as_candidate(visible_edits(best.edits)),
             dots=as_candidate(tried[:MAX_DOTS, varying])[:MAX_DOTS].copy(),
             bars=bars(self._goal, best.answer),
             rejected=bool(best.answer.rejected),

@@ -10,7 +10,8 @@ from pathlib import Path
 from onepix_core.errors import OnepixError
 from onepix_core.files import MAX_MEGABYTES, append_whole, check_size, locked, parse_json, write_whole
 from onepix_core.models.answers import FLAGGED
-from onepix_core.optimizers.hotspot import UNDISGUISED, Hotspot
+from onepix_core.optimizers.disguising import UNDISGUISED
+from onepix_core.optimizers.hotspot import Hotspot
 from onepix_core.studies.fewest import pixels_of
 from onepix_core.studies.plan import Plan
 from onepix_core.studies.study import Clean, Header, Row, Study
