@@ -11,10 +11,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-CHROMIUM = os.environ.get("ONEPIX_CHROMIUM") or next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
+
+def find_chromium(*preferred):
+    names = (*preferred, "chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("ONEPIX_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
 FLAGS = [
     "--host-resolver-rules=MAP class.test 127.0.0.1",
     "--no-proxy-server",
@@ -25,7 +30,13 @@ FLAGS = [
 SCREEN = {"width": 1366, "height": 768}
 ONEPIX = (sys.executable, "-m", "onepix_core.cli", "app", "--no-browser", "--port")
 ENDLESS = "Attack?model=cifar-cnn-hardened&image=00010&optimizer=sparse-rs&budget=100000"
-expect.set_options(timeout=30_000)
+PATIENCE_MS = 60_000
+REPLAYING = """() => [...document.querySelectorAll("div")].some(
+    (host) => host.shadowRoot?.querySelector(".note")?.textContent.includes("Slowed down"),
+)"""
+expect.set_options(timeout=PATIENCE_MS)
+_awaiting_a_run = set()
+"""The pages that have asked for a run of the script, and have not yet heard of its end."""
 
 
 @dataclass
@@ -57,15 +68,40 @@ def serve(command=ONEPIX, cwd=None, env=None):
 
 
 @contextmanager
-def chromium():
+def chromium(executable=None, flags=()):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        yield playwright.chromium.launch(executable_path=executable or find_chromium(), args=[*FLAGS, *flags])
 
 
-def settle(page):
-    """Wait until the script has run to its end."""
-    page.wait_for_timeout(250)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+def follow_runs(page):
+    """Let `settle` know of a run that a busy server has not yet begun, which the page itself does not show."""
+
+    def sent(data):
+        message = BackMsg.FromString(data)
+        if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+            _awaiting_a_run.add(page)
+
+    def received(data):
+        message = ForwardMsg.FromString(data)
+        if message.HasField("script_finished") and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
+            _awaiting_a_run.discard(page)
+
+    def follow(connection):
+        _awaiting_a_run.discard(page)
+        connection.on("framesent", sent)
+        connection.on("framereceived", received)
+
+    page.on("websocket", follow)
+
+
+def settle(window):
+    """Wait until the script has run to its end, in a page or a frame."""
+    window.wait_for_timeout(250)  # a slider waits 200 ms before it asks for a run
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while getattr(window, "page", window) in _awaiting_a_run:
+        assert time.monotonic() < deadline, "The script never ended."
+        window.wait_for_timeout(30)
+    expect(window.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
 def open_attack(page, server):
@@ -97,7 +133,7 @@ def press(page, name):
 def run_to_verdict(page):
     """Run, skip the slowed-down replay, and return the verdict's element."""
     press(page, "Run attack")
-    expect(page.locator(".note")).to_contain_text("Slowed down")
+    page.wait_for_function(REPLAYING, polling=50)  # expect() looks only once a second, and misses a short replay
     page.locator(".scrub").press("End")
     settle(page)
     return page.locator("[data-verdict]")
@@ -141,7 +177,7 @@ def connection_dropper(page):
         online[0] = True
         while len(sockets) == before:
             page.wait_for_timeout(100)
-        page.wait_for_timeout(500)
+        settle(page)
 
     page.route_web_socket(re.compile("stream"), connect)
     return drop

@@ -1,5 +1,6 @@
 import json
 import re
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,6 +10,7 @@ from onepix_core import attack, load_image
 from onepix_core.attacks.examples import opening_run
 from onepix_core.images.gallery import find_sample, photographs
 from onepix_core.optimizers.table import make_optimizer
+from onepix_core.paths import APP_ROOT
 from onepix_core.reporting.lab.summary import lab_title
 from onepix_core.reporting.verdict import verdict
 from onepix_core.search.threat import ONE_PIXEL
@@ -26,14 +28,18 @@ from tests.browser.harness import (
     press,
     run_to_verdict,
     serve,
-    settle,
     upload,
 )
+from tests.browser.test_study_pages import headline, start_study
+
+SHORT, LONG = 100, 4000
+"""Milliseconds offline. A long drop is several times the one second that its server waits."""
 
 
 @pytest.fixture(scope="module")
 def class_server(browser):
-    caps = {"ONEPIX_MAX_TRIES": "900", "ONEPIX_MAX_STUDY_TRIES": "1000", "ONEPIX_KEEP_SECONDS": "8"}
+    """Its grace is the default, which a short drop stays within however busy the machine is."""
+    caps = {"ONEPIX_MAX_TRIES": "90000", "ONEPIX_MAX_STUDY_TRIES": "900000"}
     with serve((*ONEPIX[:-1], "--shared", "--port"), env=caps) as server:
         yield server
 
@@ -54,6 +60,7 @@ def test_the_story_fits_one_screen_and_says_how_often_attacks_fail(page, server)
 
 
 def test_a_teachers_link_repeats_the_run_and_hides_controls(page, server, cifar_cnn):
+    page.emulate_media(reduced_motion="reduce")
     page.goto(f"{server.url}/Attack?image=00003&optimizer=de&set.population=12&pixels=2&budget=90&seed=4&target=frog")
     text = page.locator("[data-verdict]").inner_text()
     options = {"pixels": 2, "budget": 90, "seed": 4, "target": "frog"}
@@ -72,18 +79,19 @@ def test_a_teachers_link_repeats_the_run_and_hides_controls(page, server, cifar_
 
 
 def test_a_bad_link_names_its_faults_and_visitors_cannot_name_models_or_pass_the_caps(page, class_server):
-    page.goto(f"{class_server.url}/Attack?image=00003&budget=901&model=timm:resnet18&target=unicorn&colour=**red**")
+    page.goto(f"{class_server.url}/Attack?image=00003&budget=90001&model=timm:resnet18&target=unicorn&colour=**red**")
     alert = page.get_by_test_id("stAlert")
-    for fault in ("from 1 to 900", "timm:resnet18", "unicorn", "'colour'"):
+    for fault in ("from 1 to 90,000", "timm:resnet18", "unicorn", "'colour'"):
         expect(alert).to_contain_text(fault)
     expect(page.locator(".headline")).to_contain_text("The model says")
     page.get_by_role("link", name="Race").click()
     pick(page, "Run your own")
+    enter(page, **{"Tries each": 20_000})
     press(page, "Estimate the time")
-    expect(alert).to_contain_text("the host allows 1,000")
+    expect(alert).to_contain_text("the host allows 900,000")
 
 
-def test_an_upload_stays_out_of_links_and_away_from_other_visitors(page, browser, class_server):
+def test_an_upload_stays_out_of_links_and_away_from_other_visitors(page, class_server):
     open_attack(page, class_server)
     pick(page, "Upload")
     upload(page, "mine.png", photographs()["koala"].path.read_bytes())
@@ -92,38 +100,78 @@ def test_an_upload_stays_out_of_links_and_away_from_other_visitors(page, browser
     expect(page.get_by_text("A link never carries a picture")).to_be_visible()
     assert json.loads(download(page, "Run as JSON"))["format"] == "onepix-run"
     assert "image" not in urlsplit(link).query
-    with browser.new_context() as other:
-        (visitor := other.new_page()).goto(link)
-        expect(visitor.locator(".headline")).to_contain_text("The model says")
-        assert visitor.locator(".photo img").get_attribute("src") != photo
+    (visitor := page.context.new_page()).goto(link)
+    expect(visitor.locator(".headline")).to_contain_text("The model says")
+    assert visitor.locator(".photo img").get_attribute("src") != photo
 
 
-def test_a_dropped_connection_keeps_the_result_and_a_visitor_who_left_is_forgotten(page, class_server):
+def start_endless_attack(page, server):
+    page.emulate_media(reduced_motion="reduce")
+    page.goto(f"{server.url}/{ENDLESS.replace('100000', '90000')}&seed=9")
+    expect(note := page.locator(".note")).to_contain_text("so far")
+    return note
+
+
+def start_long_study(page, server):
+    page.emulate_media(reduced_motion="reduce")
+    start_study(page, server, 150, 2000)
+    expect(page.locator("td button").nth(1)).not_to_have_attribute("title", "Not finished")
+
+
+def test_a_result_outlives_a_short_drop(page, class_server):
     drop = connection_dropper(page)
     open_attack(page, class_server)
     enter(page, Pixels=2)
     text = run_to_verdict(page).inner_text()
-    drop(100)
-    settle(page)
+    drop(SHORT)
     page.get_by_role("link", name="Inspect").click()
     expect(page.get_by_text("Your last attack.")).to_contain_text(text)
-    drop(12_000)
-    settle(page)
-    pick(page, "Ripple")
-    expect(page.get_by_text("An example, picked to succeed.")).to_be_visible()
 
 
-def test_work_outlives_a_short_drop_and_says_when_a_long_one_cut_it_short(page, server):
-    drop = connection_dropper(page)
-    page.emulate_media(reduced_motion="reduce")
-    page.goto(f"{server.url}/{ENDLESS}&seed=9")
-    note = page.locator(".note")
-    expect(note).to_contain_text("so far")
-    drop(100)
+def test_an_attack_outlives_a_short_drop(page, class_server):
+    drop, note = connection_dropper(page), start_endless_attack(page, class_server)
+    drop(SHORT)
     expect(note).not_to_have_text(note.inner_text())
     expect(note).to_contain_text("so far")
-    drop(5500)
+    press(page, "Stop")
+    expect(page.locator("[data-verdict]")).to_contain_text("when it was stopped")
+
+
+def test_a_study_outlives_a_short_drop(page, class_server):
+    drop = connection_dropper(page)
+    start_long_study(page, class_server)
+    drop(SHORT)
+    attacks_done = int(page.get_by_text(re.compile(r"^\d+ of \d+ attacks")).inner_text().split()[0])
+    expect(page.locator("td button").nth(attacks_done // 3 + 4)).not_to_have_attribute("title", "Not finished")
+    press(page, "Stop the study")
+    expect(page.get_by_text("It was stopped.")).to_be_visible()
+
+
+def test_an_attack_says_when_a_long_drop_cut_it_short(page, server):
+    drop, note = connection_dropper(page), start_endless_attack(page, server)
+    drop(LONG)
     expect(note).to_contain_text("cut short, because the connection was lost")
+
+
+def test_a_study_says_when_a_long_drop_cut_it_short(page, server):
+    drop = connection_dropper(page)
+    start_long_study(page, server)
+    drop(LONG)
+    expect(headline(page)).to_contain_text("Cut short.")
+    expect(page.get_by_text("the connection was lost for too long")).to_contain_text("only what was finished")
+
+
+def test_streamlit_run_works_in_the_checkout_and_a_visitor_who_left_is_forgotten(page):
+    command = (sys.executable, "-m", "streamlit", "run", "streamlit_app.py", "--server.headless=true", "--server.port")
+    drop = connection_dropper(page)
+    with serve(command, cwd=APP_ROOT, env={"ONEPIX_KEEP_SECONDS": "1", "OMP_NUM_THREADS": "2"}) as server:
+        open_attack(page, server)
+        expect(run_to_verdict(page)).to_have_attribute("data-verdict", "fooled")
+        page.get_by_role("link", name="Inspect").click()
+        expect(page.get_by_text("Your last attack.")).to_be_visible()
+        drop(LONG)
+        pick(page, "Ripple")
+        expect(page.get_by_text("An example, picked to succeed.")).to_be_visible()
 
 
 def test_the_replay_file_plays_offline_and_keeps_labels_as_text(page, server):
@@ -165,6 +213,7 @@ def test_on_plain_http_the_camera_gives_way_to_an_upload(browser, server):
 
 
 def test_the_defence_lab_runs_side_by_side_above_its_saved_results(page, server):
+    page.emulate_media(reduced_motion="reduce")
     page.goto(f"{server.url}/Defences")
     for line in saved_lab("defences").models:
         expect(page.locator(".figures").first.locator("tr", has_text=lab_title(line.name)).first).to_contain_text(
@@ -187,5 +236,6 @@ def test_the_defence_lab_runs_side_by_side_above_its_saved_results(page, server)
 def test_a_visitor_is_told_when_others_have_the_seats(page, server):
     visitors = [page, page.context.new_page(), page.context.new_page()]
     for seed, visitor in enumerate(visitors):
+        visitor.emulate_media(reduced_motion="reduce")
         visitor.goto(f"{server.url}/Attack?model=cifar-cnn-hardened&image=00010&budget=100000&seed={seed}")
     expect(visitors[-1].locator(".note")).to_contain_text("so far. Waiting for your turn")

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 
-import pytest
 from playwright.sync_api import expect
 
 from onepix_core.paths import APP_ROOT
@@ -32,10 +31,16 @@ def as_git_url(tmp_path):
     return f"git+{(tmp_path / 'repo').as_uri()}"
 
 
-@pytest.mark.parametrize("package", [as_wheel, as_git_url])
-def test_an_installed_copy_runs_the_app_and_an_attack(package, tmp_path, page, opening_file):
+def install(package, site):
+    """Returns the files of the installed package."""
+    pip("install", package, "--target", site, "--no-compile")
+    return {file.relative_to(site): file.read_bytes() for file in site.glob("onepix_core/**/*") if file.is_file()}
+
+
+def test_a_wheel_and_a_git_url_install_the_same_copy_which_runs_the_app_and_an_attack(tmp_path, page, opening_file):
     site, work = tmp_path / "site", tmp_path / "work"
-    pip("install", package(tmp_path), "--target", site)
+    from_wheel, from_git = install(as_wheel(tmp_path), site), install(as_git_url(tmp_path), tmp_path / "from-git")
+    assert [name for name in from_wheel | from_git if from_wheel.get(name) != from_git.get(name)] == []
     work.mkdir()
     shutil.copy(opening_file, work / "in.png")
     env, onepix = {"PYTHONPATH": str(site)}, str(site / "bin" / "onepix")
@@ -51,10 +56,3 @@ def test_an_installed_copy_runs_the_app_and_an_attack(package, tmp_path, page, o
         open_attack(page, server)
         expect(run_to_verdict(page)).to_have_attribute("data-verdict", "fooled")
     assert [path.name for path in work.iterdir()] == ["in.png"]
-
-
-def test_streamlit_run_works_in_the_checkout(page):
-    command = (sys.executable, "-m", "streamlit", "run", "streamlit_app.py", "--server.headless=true", "--server.port")
-    with serve(command, cwd=APP_ROOT) as server:
-        open_attack(page, server)
-        expect(run_to_verdict(page)).to_have_attribute("data-verdict", "fooled")
