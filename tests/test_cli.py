@@ -89,7 +89,7 @@ def test_a_download_that_fails_is_named_and_the_rest_are_ready(onepix, monkeypat
 
 
 def test_models_optimizers_defences_and_methods_are_all_listed(onepix):
-    assert [json.loads(line)["name"] for line in onepix("models --json")[1].splitlines()] == list(MODELS)
+    assert [json.loads(line)["name"] for line in onepix("models --json")[1].splitlines()] == [*MODELS, "car-colour"]
     for command, names in (("attack", [*OPTIMIZERS, *DEFENCES]), ("explain", METHODS)):
         unwrapped = "".join(onepix(f"{command} --help")[1].split())
         assert [name for name in names if name not in unwrapped] == []

@@ -76,6 +76,7 @@ def test_a_transform_without_resizing_takes_its_size_and_its_grey_from_the_netwo
         ([FIT, transforms.RandomHorizontalFlip(0.001), TO_INPUT], "RandomHorizontalFlip .* random"),
         ([v2.RandomResizedCrop(224), TO_INPUT], "RandomResizedCrop"),
         ([FIT, transforms.Pad(4), TO_INPUT], "step Pad"),
+        ([transforms.Lambda(lambda image: image.resize((64, 64))), TO_INPUT], "step Lambda .* size"),
         ([FIT, transforms.Lambda(lambda x: x), transforms.functional.equalize, TO_INPUT], "step equalize"),
         ([transforms.CenterCrop(178), transforms.Resize(64), TO_INPUT], "step CenterCrop"),
         ([transforms.Resize(256), TO_INPUT], "does not fix the input's size"),

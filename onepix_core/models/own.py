@@ -1,13 +1,7 @@
-"""A user's own model: weights for a known architecture, a Python factory, or an ONNX file."""
+"""A user's own model: weights for a known architecture, a Python factory, an ONNX file, or from Hugging Face."""
 
-import re
-import runpy
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
-from inspect import isfunction
 from pathlib import Path
 from typing import Any, cast
 
@@ -25,6 +19,7 @@ from onepix_core.models.classifier import Classifier
 from onepix_core.models.names_file import parse_names
 from onepix_core.models.network import copy_module
 from onepix_core.models.onnx_model import OnnxInput, onnx_classifier
+from onepix_core.models.own_code import CODE, call_factory, find_transform
 from onepix_core.models.registry import MODELS, TIMM_PREFIX
 from onepix_core.models.spec import ModelSpec, WeightsFile
 from onepix_core.models.stated import Stated, stated_spec
@@ -33,13 +28,12 @@ from onepix_core.models.weights import note_file
 TORCHVISION_PREFIX, HF_PREFIX = "torchvision:", "hf:"
 _OWN_HINT = f"write {TIMM_PREFIX}NAME or {TORCHVISION_PREFIX}NAME as the model"
 _ABOUT_FILES = ("weights", "weights_key", "labels")
-_CODE = re.compile(r"(?P<source>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)")
 
 
 def is_own(name: str, stated: dict[str, Any]) -> bool:
     if name.startswith(TIMM_PREFIX):
         return "weights" in stated
-    is_file = name.lower().endswith(".onnx") or bool(_CODE.fullmatch(name))
+    is_file = name.lower().endswith(".onnx") or bool(CODE.fullmatch(name))
     return name.startswith(TORCHVISION_PREFIX) or is_file or _is_hugging_face(name)
 
 
@@ -77,8 +71,8 @@ def load_own(name: str, stated: dict[str, Any], on_progress: Progress | None) ->
         return _from_hugging_face(name, stated, on_progress)
     if name.startswith((TIMM_PREFIX, TORCHVISION_PREFIX)):
         model = _from_architecture(name, stated)
-    elif code := _CODE.fullmatch(name):
-        made = _call_factory(**code.groupdict())
+    elif code := CODE.fullmatch(name):
+        made = call_factory(**code.groupdict())
         if isinstance(made, Classifier):
             refuse_statements(name, stated)
             return made.named(Path(name).name) if made.name == "custom" else made
@@ -126,8 +120,11 @@ def _classifier(name: str, body: nn.Module, stated: dict[str, Any], file: Weight
 def _from_hugging_face(name: str, stated: dict[str, Any], on_progress: Progress | None) -> Classifier:
     from onepix_core.models import hugging_face  # it imports torchvision, which takes a second
 
-    source = str(Path(name.removeprefix(HF_PREFIX)).expanduser()) if "~" in name else name.removeprefix(HF_PREFIX)
-    name = f"{Path(source).resolve().name}/" if Path(source).is_dir() else name
+    source = name.removeprefix(HF_PREFIX)
+    if not source:
+        raise OnepixError(f"{HF_PREFIX} needs a model's name after it, as in {HF_PREFIX}microsoft/resnet-50.")
+    if (folder := Path(source).expanduser()).is_dir():
+        source, name = str(folder), f"{folder.resolve().name}/"
     body, file = hugging_face.load_network(source, on_progress), None
     if "weights" in stated:
         checkpoint = Checkpoint.read(Path(stated["weights"]).expanduser())
@@ -170,7 +167,7 @@ def _require(name: str, stated: dict[str, Any], first: Sequence[str] = ()) -> No
 def _spec(name: str, stated: dict[str, Any]) -> ModelSpec:
     described = {field: value for field, value in stated.items() if field not in _ABOUT_FILES}
     if isinstance(transform := described.get("preprocess"), str):
-        described["preprocess"] = _transform(transform)
+        described["preprocess"] = find_transform(transform)
     return stated_spec(name, _labels(stated["labels"]), cast(Stated, described))
 
 
@@ -182,37 +179,3 @@ def _labels(given: Sequence[str] | str | Path) -> list[str]:
     if "," in str(given) and not Path(str(given)[:200]).is_file():
         return parse_names(str(given), "--labels")
     return parse_names(read_text(Path(given).expanduser()), f"'{given}'")
-
-
-def _call_factory(source: str, name: str) -> Classifier | nn.Module:
-    with _users_code(source, name) as function:
-        if not callable(function):
-            raise OnepixError(f"{source} has no function called {name}.")
-        made = function if isinstance(function, nn.Module) else function()
-    if not isinstance(made, Classifier | nn.Module):
-        raise OnepixError(f"{source}:{name} returned {type(made).__name__}, not a Classifier or a torch module.")
-    return made
-
-
-def _transform(text: str) -> Any:
-    """The transform that FILE.py:NAME holds, or that it returns if it is a function of no arguments."""
-    if not (code := _CODE.fullmatch(text)):
-        raise OnepixError(f"--preprocess takes FILE.py:NAME, where NAME is your torchvision transform, not '{text}'.")
-    with _users_code(**code.groupdict()) as found:
-        if found is None:
-            raise OnepixError(f"{code['source']} has no transform called {code['name']}.")
-        return found() if isfunction(found) else found
-
-
-@contextmanager
-def _users_code(source: str, name: str) -> Iterator[Any]:
-    """Run the user's own file or module, and give what it calls `name`. Pages and stored files can never name one."""
-    is_file = source.endswith(".py")
-    sys.path.append(str(Path(source).expanduser().resolve().parent if is_file else Path.cwd()))
-    try:
-        names = runpy.run_path(str(Path(source).expanduser())) if is_file else vars(import_module(source))
-        yield names.get(name)
-    except OnepixError:
-        raise
-    except Exception as error:
-        raise OnepixError(f"{source}:{name} failed with {type(error).__name__}: {error}") from error

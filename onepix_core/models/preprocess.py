@@ -3,6 +3,7 @@
 The transform cannot simply be run, since an attack paints bytes between the resizing and the normalisation.
 """
 
+import math
 import random
 from collections.abc import Callable
 from contextlib import suppress
@@ -146,16 +147,23 @@ class _StepFailed(OnepixError):
 
 def _run(steps: list[Step], picture: Any) -> Tensor:
     for step in steps:
-        before = torch.get_rng_state(), random.getstate()
+        before, area = (torch.get_rng_state(), random.getstate()), _area(picture)
         try:
             picture = step(picture)
         except Exception as error:
             raise _StepFailed(f"The step {_title(step)} of preprocess fails on a photo: {error}") from error
         if not torch.equal(before[0], torch.get_rng_state()) or before[1] != random.getstate():
             raise _cannot_follow(step, "it is random. Give the transform that you evaluate with, not the training one")
+        if _area(picture) != area and not isinstance(step, (*RESIZES, *CROPS)):
+            raise _cannot_follow(step, "it changes the picture's size, which only Resize and CenterCrop may do")
     if not isinstance(picture, Tensor):
         raise _StepFailed(f"preprocess returns {type(picture).__name__}, not a tensor; does it lack ToTensor()?")
     return picture[0] if picture.ndim == 4 else picture
+
+
+def _area(picture: Any) -> int:
+    """Its two longest sides multiplied, wherever the channels are."""
+    return math.prod(sorted(picture.size if isinstance(picture, Image.Image) else getattr(picture, "shape", ()))[-2:])
 
 
 def _read_resizing(steps: list[Step], stated: tuple[int, int] | None) -> tuple[Resize, bool]:
