@@ -167,17 +167,23 @@ def test_compared_weights_are_named_by_their_files(make):
 
 
 def test_every_command_that_takes_a_model_takes_the_same_options():
-    for name in ("attack", "predict", "explain", "map", "app"):
+    for name in ("attack", "predict", "explain", "map", "audit", "certify", "app"):
         options = {option.name for option in typer.main.get_command(commands).commands[name].params}
         assert options >= vars(ModelOptions()).keys(), name
 
 
-@pytest.mark.parametrize("command", ["predict in.png", "map in.png", "explain in.png --out a.png --budget 20"])
+@pytest.mark.parametrize("command", ["predict in.png", "map in.png"])
 def test_commands_run_on_a_checkpoint(command, onepix, make):
     torch.save(lightning(make()), "w.ckpt")
     options = "--model net.py:make --weights w.ckpt --labels a,b,c --preprocess net.py:steps"
     code, out = onepix(f"{command} {options} --json")
     assert code == 0 and json.loads(out)
+
+
+def test_explain_draws_the_saliency_of_a_model_that_has_no_ripple(onepix):
+    Path("flat.py").write_text("from torch import nn\nnet = nn.Sequential(nn.Flatten(), nn.Linear(192, 3))")
+    code, out = onepix(f"explain in.png {OPTIONS.replace('net.py:make', 'flat.py:net')} --budget 20 --out a.png")
+    assert code == 0 and "no ripple" in out and Path("a.png").exists()
 
 
 @pytest.mark.parametrize("line", [f"predict in.png {OPTIONS} --mean=1", "lab variants --out a --out b"])

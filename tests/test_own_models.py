@@ -134,7 +134,62 @@ def test_a_factory_and_its_onnx_twin_get_the_same_audit(onepix, tmp_path):
     Path("f.py").write_text(FACTORY)
     write_images(tmp_path / "data", {"a/1.png": IMAGES[0] // np.array([2, 4, 4], np.uint8)})
     stated = "--labels a,b,c --input-size 32x32 --mean 0,0,0 --std 1,1,1"
-    code, out = onepix(f"audit data --model f.py:make --model m.onnx {stated} --out out --pixels 1 --json")
+    code, out = onepix(
+        f"audit data --model f.py:make --model m.onnx {stated} --out out --pixels 1 --upload-sample 0 --json"
+    )
     assert (code, [json.loads(line)["rate"] for line in out.splitlines()]) == (0, [1, 1])
     first, second = read_table(tmp_path / "out/attacks.csv")
     assert (first["model"], second["model"], first["edits"]) == ("f.py:make", "m.onnx", second["edits"])
+
+
+def save_onnx_of(file, kind, shape):
+    """A model whose scores are the first three values of its input."""
+    node = helper.make_node
+    nodes = [
+        node("Cast", ["x"], ["floats"], to=onnx.TensorProto.FLOAT),
+        node("Flatten", ["floats"], ["flat"]),
+        node("Constant", [], ["three"], value_ints=[0, 1, 2]),
+        node("Gather", ["flat", "three"], ["y"], axis=1),
+        node("Neg", ["y"], ["minus"]),
+        node("ArgMax", ["y"], ["label"], axis=1, keepdims=0),
+    ]
+    kinds = {"y": onnx.TensorProto.FLOAT, "minus": onnx.TensorProto.FLOAT, "label": onnx.TensorProto.INT64}
+    outputs = [helper.make_tensor_value_info(*each, None) for each in kinds.items()]
+    graph = helper.make_graph(nodes, "m", [helper.make_tensor_value_info("x", kind, shape)], outputs)
+    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)]), file)
+    return file
+
+
+FIRST_PIXELS = IMAGES[:, 0, 0].astype(int)
+BYTES, SIGNED = onnx.TensorProto.UINT8, onnx.TensorProto.INT8
+
+
+@pytest.mark.parametrize(
+    ("kind", "stated", "expected"),
+    [
+        (BYTES, {}, FIRST_PIXELS),
+        (BYTES, {"mean": (0, 0, 0), "std": (1, 1, 1), "bgr": True}, FIRST_PIXELS[:, ::-1]),
+        (BYTES, {"scores_key": "minus"}, -FIRST_PIXELS),
+        (SIGNED, {"input_range": 255, "mean": 128}, FIRST_PIXELS - 128),
+    ],
+)
+def test_an_onnx_file_of_8_bits_gets_whole_numbers_at_its_own_size(kind, stated, expected, tmp_path):
+    model = load_model(save_onnx_of(tmp_path / "m.onnx", kind, ["n", 32, 32, 3]), labels="a,b,c", **stated)
+    assert np.array_equal(model.answers(IMAGES).logits, expected)
+
+
+def test_an_onnx_file_of_bytes_is_never_given_normalised_pixels(tmp_path):
+    with pytest.raises(OnepixError, match="leave out --mean and --std"):
+        load_model(save_onnx_of(tmp_path / "m.onnx", BYTES, ["n", 32, 32, 3]), **STATED)
+
+
+def test_an_onnx_file_can_give_only_its_label(tmp_path):
+    model = load_model(save_onnx_of(tmp_path / "m.onnx", BYTES, [2, 32, 32, 3]), labels="a,b,c", outputs="label")
+    assert (model.gives, model.classify(IMAGES).classes.tolist()) == ("label", FIRST_PIXELS.argmax(axis=1).tolist())
+
+
+def test_attack_makes_grey_edits_on_a_grey_onnx_file(onepix):
+    save_onnx_of("m.onnx", BYTES, ["n", 4, 4])
+    code, out = onepix("attack in.png --model m.onnx --labels a,b,c --json")
+    ((_, _, *colour),) = json.loads(out)["edits"]
+    assert (code, json.loads(out)["success"], len(set(colour))) == (0, True, 1)

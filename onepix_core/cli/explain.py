@@ -56,16 +56,23 @@ def explain(
             raise OnepixError(f"This run was made with another model, '{result.model}'; name it with --model.")
     else:
         result = search.run(classifier, given)
-    spread = ripple(classifier, result)
+    try:
+        spread = ripple(classifier, result)
+    except OnepixError as no_ripple:  # as for TorchScript, whose saliency can still be drawn
+        if not result.edits:
+            raise
+        spread, about_ripple = None, str(no_ripple)
+    else:
+        about_ripple = ripple_summary(spread)
     with progress_bar("Saliency") as advance:
         maps = saliency(classifier, np.stack([result.original, result.image]), result.goal.true_class, method, advance)
     inputs.write_figure(out, explanation_figure(result, method, maps, spread))
     layers = [
         {"name": layer_title(layer), "attack": float(layer.sizes[0]), "harmless": float(layer.sizes[1])}
-        for layer in spread.layers
+        for layer in (spread.layers if spread else [])
     ]
     record = {"out": str(out), "success": result.success, "edits": result.edits, "method": method, "ripple": layers}
-    emit(as_json, record, f"{verdict(result)}\n{ripple_summary(spread)}")
+    emit(as_json, record, f"{verdict(result)}\n{about_ripple}")
 
 
 def _is_built_in(name: str) -> bool:

@@ -15,9 +15,6 @@ if TYPE_CHECKING:
 
     from onepix_core.models.classifier import Classifier
 
-ModelOption = Annotated[
-    str, typer.Option(help="A name from `onepix models`, timm:NAME, a model folder, or FILE.py:FUNCTION.")
-]
 SizeOption = Annotated[int, typer.Option(help="The side of each edit, in pixels.")]
 LabelOption = Annotated[str | None, typer.Option(help="The true class; by default the model's answer.")]
 TargetOption = Annotated[str | None, typer.Option(help="The wrong class to reach; by default any.")]

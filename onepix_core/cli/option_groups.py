@@ -17,6 +17,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         for each in (inspect.signature(groups[name]).parameters.values() if name in groups else [parameter])
     ]
 
+    flat.sort(key=_is_set_apart)
+
     @wraps(command)
     def run(**values: Any) -> None:
         for name, group in groups.items():
@@ -26,3 +28,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     vars(run)["__signature__"] = inspect.Signature(flat)
     run.__annotations__ = {each.name: each.annotation for each in flat}
     return run
+
+
+def _is_set_apart(parameter: inspect.Parameter) -> bool:
+    """An option with a panel of its own goes last in the help, so that it does not bury the everyday ones."""
+    return any(getattr(note, "rich_help_panel", None) for note in getattr(parameter.annotation, "__metadata__", ()))

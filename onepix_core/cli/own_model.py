@@ -24,7 +24,7 @@ WEIGHTS_HELP = "its weights, as .pt, .pth, .ckpt, .pth.tar or .safetensors."
 
 
 def _option(words: str, *names: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=f"Your model: {words}", metavar=metavar)
+    return typer.Option(*names, help=f"Your model: {words}", metavar=metavar, rich_help_panel="Your model")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,13 +44,13 @@ class _Description:
     bgr: Annotated[bool, _option("it takes blue first, and so do --mean and --std.", "--bgr")] = False
     crop: Annotated[str | None, _option("the central share of a picture to keep, as 0.875 or 224/256.")] = None
     squash: Annotated[bool, _option("scale each side on its own, and crop nothing.", "--squash")] = False
-    interpolation: Annotated[str | None, _option("bicubic (the default), bilinear, nearest…")] = None
+    interpolation: Annotated[str | None, _option("bicubic (the default), bilinear, bilinear-aliased…")] = None
     channels: Annotated[int | None, _option("1 if it sees only grey, and its first layer does not show that.")] = None
     outputs: Annotated[str | None, _option("logits (the default), probabilities, top or label.")] = None
     scores_key: Annotated[str | None, _option("which output has the scores, if several could.", metavar="KEY")] = None
 
     @property
-    def stated(self) -> dict[str, Any]:
+    def _stated(self) -> dict[str, Any]:
         """As `load_model` takes them."""
         return {field.name: getattr(self, field.name) for field in fields(_Description)} | {
             "input_size": _numbers("--input-size", self.input_size, int),
@@ -62,9 +62,9 @@ class _Description:
         }
 
     def _load(self, name: str | None, weights: Path | None) -> "Classifier":
-        if name is None and (weights or any(value is not None for value in self.stated.values())):
+        if name is None and (weights or any(value is not None for value in self._stated.values())):
             raise OnepixError("These options describe your own model; name it with --model.")
-        return open_model(DEFAULT_MODEL if name is None else name, weights=weights, **self.stated)
+        return open_model(DEFAULT_MODEL if name is None else name, weights=weights, **self._stated)
 
 
 @dataclass(frozen=True)
@@ -92,15 +92,6 @@ class ManyModelOptions(_Description):
         if len(files) == 1:
             return models
         return [model.named(name) for model, name in zip(models, _short_names(self.weights or []), strict=True)]
-
-
-@dataclass(frozen=True)
-class OwnModel(_Description):
-    weights: Annotated[Path | None, _option(WEIGHTS_HELP)] = None
-
-    @property
-    def stated(self) -> dict[str, Any]:
-        return super().stated | {"weights": self.weights}
 
 
 def _short_names(files: Sequence[Path]) -> list[str]:

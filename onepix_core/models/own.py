@@ -161,7 +161,10 @@ def _require(name: str, stated: dict[str, Any], first: Sequence[str] = ()) -> No
     scaling = () if stated.get("input_range") == 255 else ("mean", "std")
     required = (*first, "labels", *(() if "preprocess" in stated else ("input_size", *scaling)))
     if missing := [_option(field) for field in required if field not in stated]:
-        raise OnepixError(f"{name} needs {', '.join(missing)}: onepix does not guess how a model was trained.")
+        other_way = " Or give its transform, as --preprocess FILE.py:NAME." if "--mean" in missing else ""
+        raise OnepixError(
+            f"{name} needs {', '.join(missing)}: onepix does not guess how a model was trained.{other_way}"
+        )
 
 
 def _spec(name: str, stated: dict[str, Any]) -> ModelSpec:

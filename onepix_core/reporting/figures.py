@@ -4,7 +4,7 @@ from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Circle
 
 from onepix_core.arrays import Floats, Pixels
@@ -37,10 +37,11 @@ def map_figure(found: VulnerabilityMap) -> Figure:
     return figure
 
 
-def explanation_figure(result: Result, method: str, maps: Floats, ripple: Ripple) -> Figure:
-    figure = Figure(figsize=(13, 11), layout="constrained")
+def explanation_figure(result: Result, method: str, maps: Floats, ripple: Ripple | None) -> Figure:
+    heights = (3.6, 3.8, 2.6) if ripple else (3.6,)
+    figure = Figure(figsize=(13, 1 + sum(heights)), layout="constrained")
     _caption(figure, f"{verdict(result)} {caveat(result)} {attacker_note(result.settings.robust)}")
-    top, middle, bottom = figure.subfigures(3, 1, height_ratios=(3.6, 3.8, 2.6), squeeze=False)[:, 0]
+    top, *below = figure.subfigures(len(heights), 1, height_ratios=heights, squeeze=False)[:, 0]
     top.suptitle(f"{METHODS[method].title} (white-box). {METHODS[method].how_to_read}")
     images = [result.image, *pictures.before_after_change(maps, result.original)]
     for axes, image, title in zip(
@@ -48,7 +49,12 @@ def explanation_figure(result: Result, method: str, maps: Floats, ripple: Ripple
     ):
         _show(axes, image, title)
         _ring_edits(axes, result)
+    if ripple:
+        _draw_ripple(ripple, *below)
+    return figure
 
+
+def _draw_ripple(ripple: Ripple, middle: SubFigure, bottom: SubFigure) -> None:
     middle.suptitle(f"Ripple: bright where a layer differs from the clean image’s. {ripple_summary(ripple)}")
     shown = np.unique(np.linspace(0, len(ripple.layers) - 1, LAYERS_SHOWN).round().astype(int))
     names = ("Attack", "Harmless" if ripple.harmless else "Elsewhere")
@@ -62,7 +68,6 @@ def explanation_figure(result: Result, method: str, maps: Floats, ripple: Ripple
     curve.set(xlabel="Layer", ylabel="Size of the change (% of the layer)", ylim=(0, None))
     curve.xaxis.get_major_locator().set_params(integer=True)
     curve.legend()
-    return figure
 
 
 def _ring_edits(axes: Axes, result: Result) -> None:
