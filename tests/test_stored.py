@@ -117,6 +117,7 @@ def test_a_half_finished_version_1_audit_resumes(name, defence, cifar_cnn, tmp_p
     journal, photos = Journal(tmp_path / "study.jsonl"), copy_samples(tmp_path / "photos", (0, 1, 10, 44))
     old = journal.read()
     options = {"pixels": 2, "budget": 40, "optimizer": ["hotspot", "de"], "defence": defence, "workers": 1}
+    options["upload_sample"] = 0
     done = audit(cifar_cnn, photos, out=tmp_path, **options).study
     assert len(old.rows) < len(done.rows) == done.total
     assert done.rows[: len(old.rows)] == old.rows

@@ -31,7 +31,7 @@ def default_budget(model: Classifier, pixels: int | str, optimizer: Optimizer, r
     """A search for the fewest pixels spends all of it. With gradients, that takes about as long as 100 of them."""
     small = model.input_size[0] * model.input_size[1] <= SMALL_AREA
     if robust:
-        return 5000 if not optimizer.white_box else 1000 if small else 250
+        return 5000 if not optimizer.white_box else 1000 if small else 200
     if pixels != "auto":
         return DEFAULT_BUDGET
     if small:

@@ -34,7 +34,8 @@ WINDOWED_PARTS, FEW_WINDOWS = 8, 4
 REBASE_AFTER = 20
 """Moving the base costs about as much as this many more windows."""
 CHECKED = 2
-"""Of each image's first copies on each fast route, this many also go through the untouched model."""
+"""Of each image's first copies on each fast route, this many also go through the untouched model, in case its
+path depends on the data. That of onepix's own networks does not."""
 SAME_SCORE = 1e-3
 Route = Callable[[Pixels], Answers]
 
@@ -58,6 +59,7 @@ class Scorer:
         self, model: Classifier, image: Pixels, budget: int, device: str = "auto", *, windows: bool = True
     ) -> None:
         self.model, self.image = model, image
+        self._checks = 0 if model.spec.source == "onepix" else CHECKED
         self._checked: Counter[Route] = Counter()
         self.run_plain()
         inner = model.undefended
@@ -108,7 +110,7 @@ class Scorer:
         """A fast route is given up if it fails, or differs from the untouched model."""
         if route and self.is_fast:
             with suppress(Exception):  # if the fault is the model's own, the plain pass reports it
-                answers, sample = route(images), images[: CHECKED - self._checked[route]]
+                answers, sample = route(images), images[: self._checks - self._checked[route]]
                 self._checked[route] += len(sample)
                 fast = answers.logits[: len(sample)]
                 if not len(sample) or np.allclose(fast, self.model.answers(sample).logits, atol=SAME_SCORE):

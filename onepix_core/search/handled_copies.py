@@ -1,5 +1,7 @@
 """What the model sees of a photo with dots on it, once that photo has been handled."""
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image
 
@@ -14,7 +16,7 @@ DETAIL, LEAST_SIDE = 2, 192
 
 class HandledCopies:
     def __init__(self, photo: Pixels, resize: Resize, threat: Threat, rng: np.random.Generator) -> None:
-        self._resize, self._threat, self._rng = resize, threat, rng
+        self._resize, self._threat, self._rng = replace(resize, scaler=None), threat, rng
         left, top, right, bottom = resize.box(photo.shape)
         inputs_a_pixel = max(resize.size[0] / (bottom - top), resize.size[1] / (right - left))
         scale = min(1, max(DETAIL * inputs_a_pixel, LEAST_SIDE / max(photo.shape[:2])))
@@ -37,7 +39,8 @@ class HandledCopies:
         in_copy = _relative(self._resize.box((height, width)), handling.box(width, height), copy)
         in_view = _relative(in_copy, self._resize.box(copy[::-1]), size)
         move = size, Image.Transform.EXTENT, in_view, Image.Resampling.BILINEAR
-        return np.dstack([Image.fromarray(channel).transform(*move) for channel in gradient.transpose(2, 0, 1)])
+        channels = (Image.fromarray(channel).transform(*move) for channel in gradient.transpose(2, 0, 1))
+        return np.dstack([np.asarray(channel, np.float32) for channel in channels])
 
 
 def _relative(box: Box, frame: Box, size: tuple[int, int]) -> Box:

@@ -21,7 +21,10 @@ GRADIENT_COPIES = 2  # fresh for each gradient
 CHECKS = {"fewest": (4, 8), "first": (4, 8, 12)}
 """Fresh copies, in rounds, each of which may end a check. A search that ends at its first success can afford more."""
 SPREADS = 1.6  # their mean margin must be this many standard deviations above 0, which leaves 95% of copies there
-CLEAR_SPREADS = 3.5  # on the way to fewer edits, so many settle it in one round
+MEMORY = 0.7  # the spread shrinks with the count of dots, so each gradient's copies update it
+WORTH_A_CHECK = (0.4, 0.9)
+"""A check costs two gradients. So one of their candidates gets it only with at most this share of the last success's
+dots: in the first half of the budget, and in the second."""
 
 
 class HandledObjective(Objective):
@@ -47,6 +50,8 @@ class HandledObjective(Objective):
     def _gradient(self, edits: Ints, ahead: list[int], behind: list[int]) -> tuple[Answers, Floats]:
         self._scored_afresh, handlings = True, self._copies.draw(GRADIENT_COPIES)
         answers, gradients = self._scorer.gradients(self._copies.views(edits, handlings), ahead, behind)
+        wanted = SPREADS * self._goal.margins(answers).std(ddof=1)
+        self.enough = float(np.sqrt(np.average([self.enough**2, wanted**2], weights=[MEMORY, 1 - MEMORY])))
         return _mean(answers), np.mean(list(map(self._copies.unshifted, gradients, handlings)), axis=0)
 
     def _confirm(self, group: Ints, answers: Answers, margins: Floats) -> int | None:
@@ -55,20 +60,25 @@ class HandledObjective(Objective):
         if not hopefuls or self.queries_left < sum(rounds):
             return None
         index, fresh = hopefuls[0], np.empty(0)
+        if self._scored_afresh and self.success:
+            share = WORTH_A_CHECK[2 * self.queries > self.limits.budget]
+            if len(group[index]) > max(1, share * len(self.success.edits)):
+                return None
         for count in rounds:
             views = self._copies.views(group[index], self._copies.draw(count))
             fresh = np.append(fresh, self._goal.margins(self._score(views)))
             if self._limit_reached() and len(fresh) < sum(rounds):
                 return None
-            spare = fresh.mean() - SPREADS * (spread := fresh.std(ddof=1))
-            if spare <= 0 or (self.fewest and fresh.mean() > CLEAR_SPREADS * spread):
+            if (spare := fresh.mean() - SPREADS * fresh.std(ddof=1)) <= 0:
                 break
+        if self._scored_afresh:
+            margins[index] = fresh.mean()
         if answers.gives != "label":  # a label fools the model or does not, so there is no higher margin to ask for
-            self.enough = float((fresh.mean() if self._scored_afresh else margins[index]) - spare)
+            self.enough = float(margins[index] - spare)
         return index if spare > 0 else None
 
     def _standing(self, margins: Floats, confirmed: int | None) -> Floats:
-        standing = np.minimum(margins - self.enough, 0)
+        standing: Floats = np.minimum(margins - self.enough, 0)
         if confirmed is not None:
             standing[confirmed] = max(margins[confirmed] - self.enough, 0.01)
         return standing

@@ -128,17 +128,16 @@ class Objective:
         ahead, behind = self._goal.contenders(self.best.answer)
         return self._gradient(edits, [ahead], [behind])[1]
 
-    def try_with_gradient(self, edits: Ints) -> Floats:
+    def margin_and_gradient(self, edits: Ints) -> tuple[float, Floats]:
         """White-box: try one candidate (k, 5), and take the gradient there of a margin that counts every rival."""
         if self.queries_left <= self._gradient_cost:
-            self(edits[None])
-            return np.zeros(self.image.shape, np.float32)
+            return float(self(edits[None])[0]), np.zeros(self.image.shape, np.float32)
         earlier = self.success
         answers, gradient = self._gradient(edits, *self._goal.sides(len(self.best.answer.logits)))
         self.queries += self._gradient_cost
         margins = self._judge(edits[None], answers)
         self._end_generation(edits[None], margins, self.success is not earlier)
-        return gradient
+        return float(margins[0]), gradient
 
     @contextmanager
     def stage(self, pixels: int, queries: float = np.inf) -> Iterator[None]:
