@@ -215,6 +215,14 @@ def test_an_answer_that_cannot_be_read_is_named(answer, outputs, message):
         service(answer, outputs).predict(IMAGE)
 
 
+def test_a_model_that_is_sure_of_every_probe_keeps_its_probabilities():
+    def sure_unless_flat(images):
+        return np.where(np.ptp(images, axis=(1, 2, 3)) > 0, 1, 0.7)
+
+    model = toy(sure_unless_flat, labels=["no", "yes"], outputs="probabilities")
+    assert np.allclose(model.predict(np.zeros((12, 12), np.uint8)), [0.3, 0.7])
+
+
 def test_predict_shows_no_confidence_that_the_model_did_not_give(onepix):
     Path("service.py").write_text(
         "from tests.test_model_forms import service\n"

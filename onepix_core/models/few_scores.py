@@ -40,13 +40,13 @@ def stand_in_logits(rows: Floats, gives: Gives) -> Floats:
     """
     if rows.shape[1] == 1:
         rows = np.hstack([1 - rows, rows])
-    if gives == "label":
-        return LABEL_LEAD * (rows - 1)
+    if gives == "label":  # a model that was only very sure of every probe keeps its probabilities
+        logits: Floats = np.log(np.maximum(rows, np.exp(-LABEL_LEAD)))
+        return logits
     named = rows > 0
     left = (1 - rows.sum(axis=1)) / np.maximum(1, (~named).sum(axis=1))
     share = np.minimum(np.maximum(left, LEAST_SHARE), rows.min(axis=1, where=named, initial=1) / 2)
-    logits: Floats = np.log(np.where(named, rows, share[:, None]))
-    return logits
+    return np.log(np.where(named, rows, share[:, None]))
 
 
 def _plain(value: Any) -> Any:

@@ -96,7 +96,7 @@ def probe_shapes(resize: Resize) -> list[tuple[int, int]]:
 
 
 def _flatten(step: Any) -> list[Step]:
-    if isinstance(step, transforms.Compose | v2.Compose | nn.Sequential | list):
+    if isinstance(step, transforms.Compose | v2.Compose | nn.Sequential):
         return [inner for each in getattr(step, "transforms", step) for inner in _flatten(each)]
     if type(step).__name__ == "ImageClassification":  # what torchvision's weights.transforms() returns
         resize = v2.Resize(step.resize_size, step.interpolation)
