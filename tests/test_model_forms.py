@@ -137,7 +137,7 @@ def test_grey_and_bgr_networks_keep_true_gradients_and_fast_scoring(stated):
     image = model.resize(IMAGE // 2)
     step[5, 5, : 1 if "bgr" in stated else 3] = 2
     leads = np.diff(model.answers(np.stack([image, image + step])).logits[:, :2]).ravel()
-    slope = lead_gradient(model.network, image, [1], [0])[1]
+    slope = lead_gradient(model.network, image[None], [1], [0])[1]
     assert (slope * step).sum() == pytest.approx(leads[1] - leads[0], rel=0.05)
     assert gains_from_windows(model)
     assert saliency(model, image[None], 0, "occlusion").shape == (1, 16, 16)

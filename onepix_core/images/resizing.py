@@ -13,8 +13,11 @@ from onepix_core.images.colours import to_grey
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels."""
-Scaler = Literal["pillow", "torch", "torch-floats", "torch-aliased"]
-"""torchvision scales Pillow images, tensors of bytes and tensors of floats in ways of their own."""
+Scaler = Literal["pillow", "torch", "torch-floats", "torch-aliased", "torch-floats-aliased"]
+"""torchvision scales Pillow images, tensors of bytes and tensors of floats in ways of their own.
+
+An aliased way has `antialias=False`.
+"""
 LONGEST = 8
 """Scaling the whole of a picture that is this many times as long as the part kept would waste time and memory."""
 _STORED_IF_SET = Field(exclude_if=lambda value: not value)
@@ -89,8 +92,8 @@ def _scaled(picture: Image.Image, size: Ints, resample: Image.Resampling, scaler
 
     def scaled(band: Image.Image) -> Image.Image:
         values = functional.pil_to_tensor(band)
-        values = values if scaler == "torch" else values.float()
-        values = functional.resize(values, size.tolist(), resample.value, antialias=scaler != "torch-aliased")
+        values = values.float() if "floats" in scaler else values
+        values = functional.resize(values, size.tolist(), resample.value, antialias="aliased" not in scaler)
         return Image.fromarray(values[0].float().round().clamp(0, 255).byte().numpy())
 
     return Image.merge(picture.mode, [scaled(band) for band in picture.split()])  # one by one, to save memory

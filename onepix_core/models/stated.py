@@ -77,7 +77,7 @@ def _stated_preprocessing(size: tuple[int, int] | None, given: dict[str, Any]) -
         "bilinear" if interpolation == ALIASED else interpolation,
         given.get("squash", False),
         grey="first" if channels == 1 else None,
-        scaler="torch-aliased" if interpolation == ALIASED else "pillow",
+        scaler="torch-floats-aliased" if interpolation == ALIASED else "pillow",
     )
     scaling = {"mean": tuple(mean.tolist()), "std": tuple(std.tolist())}
     return {"resize": resize, "channels": channels, "bgr": given.get("bgr", False), **scaling}
