@@ -32,6 +32,7 @@ def audit(images, model, budget):
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(png_bytes(image))
         options = [f"{scratch}/in", f"--out={scratch}/out", f"--pixels={PIXELS}", f"--budget={budget}", "--json"]
+        options.append("--upload-sample=0")  # the loop that it is compared with has no robust attacks
         started, peak = time.perf_counter(), 0
         process = psutil.Popen(
             [sys.executable, "-m", "onepix_core.cli", "audit", *options], stdout=DEVNULL, stderr=DEVNULL

@@ -39,7 +39,7 @@ def test_by_default_it_finds_the_pixels_needed_and_leads_with_them(flat, tmp_pat
         "1 pixel fools custom on 1 of 5 images, 3 pixels on 3 and 5 pixels on 4; half fall to 2 or fewer. Fewer may"
     )
     report = done.report.read_text(encoding="utf-8")
-    headline = "at most 2 pixels fooled custom on 3 of 5 images (60%), and at most 5 pixels on 4 of 5."
+    headline = "at most 2 pixels fooled it on 3 of 5 images (60%), and at most 5 pixels on 4 of 5."
     assert report.index(headline) < report.index(finding.sentence) < report.index("worst examples")
     assert Journal(tmp_path / "out/study.jsonl").read() == done.study
     assert audit(toy(counting), flat, out=tmp_path / "out", workers=1).study == done.study

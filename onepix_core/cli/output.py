@@ -1,6 +1,7 @@
 """What the commands print: results on standard output, progress on standard error."""
 
 import json
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,15 +34,20 @@ def titled_progress_bar(title: str = "") -> Iterator[TitledProgress]:
     from rich.progress import Progress as Bar
 
     console = Console(stderr=True)
-    with Bar(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
+    hidden = not console.is_terminal
+    with Bar(console=console, transient=True, disable=hidden, redirect_stdout=False, speed_estimate_period=600) as bar:
         task = bar.add_task(title, total=None)
         last_line = time.monotonic()
 
         def advance(title: str, done: int, total: int) -> None:
             nonlocal last_line
+            if done < bar.tasks[0].completed:  # a new stage has a pace of its own
+                bar.reset(task)
             bar.update(task, description=escape(title), completed=done, total=total)
-            if bar.disable and time.monotonic() - last_line >= LINE_SECONDS:
+            if hidden and time.monotonic() - last_line >= LINE_SECONDS:
                 last_line = time.monotonic()
-                typer.echo(f"{title}: {done:,} of {total:,}", err=True)
+                left = bar.tasks[0].time_remaining
+                rest = f", about {math.ceil(left / 60):,} min left" if left else ""
+                typer.echo(f"{title}: {done:,} of {total:,}{rest}", err=True)
 
         yield advance

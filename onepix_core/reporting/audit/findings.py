@@ -97,11 +97,6 @@ class Finding:
         return median(row.upload.area for row in self.successes if row.upload)
 
     @property
-    def survival(self) -> Rate:
-        """Of robust attacks, the handled copies that fool the model, averaged for each image."""
-        return rate_of(self.rows, lambda row: row.upload.survival if row.upload else 0)
-
-    @property
     def title(self) -> str:
         white_box = " (white-box)" if self.white_box else ""
         return f"{self.model}, {self.threat}, {optimizer_title(self.optimizer)}{white_box}"
@@ -137,7 +132,9 @@ class Finding:
         tries = count(round(median(row.tries for row in self.successes)), "try", "tries")
         words = [] if self.auto else [f"Half of the successes took {tries} or fewer."]
         if self.threat.robust:
+            survival = rate_of(self.rows, lambda row: row.upload.survival if row.upload else 0)
             words.append(f"The median success changed {small_percent(self.area)} of the photo.")
+            words.append(f"Failed attacks included, {survival.percent} of the handled copies fooled the model.")
         if self.shows_confidence:
             cheap = f"{sum(map(self.is_cheap, self.successes)):,} of {len(self.successes):,}"
             words.append(f"Cheap wins, where the model was less than {UNSURE_BELOW:.0%} sure to begin with: {cheap}.")

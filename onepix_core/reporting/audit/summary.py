@@ -83,7 +83,7 @@ class Summary:
 
     @property
     def answers(self) -> list[Answer]:
-        return [self._can_it_be_fooled(), self._does_it_survive(), Answer("What should we do next?", self._advice())]
+        return [self._can_it_be_fooled(), self._does_it_survive(), self._what_next()]
 
     @property
     def example(self) -> Row | None:
@@ -98,7 +98,8 @@ class Summary:
 
     def _can_it_be_fooled(self) -> Answer:
         lead, question = self.lead, "Can it be fooled, and with how many pixels?"
-        fools = short(lead.model) + ("" if self.study.plan.target is None else f" into “{short(str(lead.target))}”")
+        fools = short(lead.model) if self.rival else "it"
+        fools += "" if self.study.plan.target is None else f" into “{short(str(lead.target))}”"
         note = _attacker(lead)
         if (proved := self.study.proved(lead.model)).total:
             note += f" On {proved.counted} images it is right, and it is proved that no single pixel changes that."
@@ -122,7 +123,7 @@ class Summary:
     def _does_it_survive(self) -> Answer:
         question = "Does that survive an upload?"
         if not (found := self.upload_of(self.lead.model)):
-            return Answer(question, "That was not tested.", "An audit with --robust tests it.")
+            return Answer(question, "That was not tested.")
         rate, robust = found.fooled, self.study.plan.robust
         images = "images" if robust or rate.total == self.lead.fooled.total else "images drawn at random"
         note = f"On other such images, expect {rate.span}."
@@ -136,27 +137,34 @@ class Summary:
             return Answer(question, sentence, note, alarming=False)
         sentence = (
             f"{'Yes' if rate.share >= 0.5 else 'Sometimes'}{'' if robust else ', if the attacker plans for it'}: "
-            f"dots on {small_percent(found.area)} of the photo kept fooling it after saving, shrinking and cropping, "
+            f"dots on about {small_percent(found.area)} of the photo kept fooling it after saving, shrinking and cropping, "
             f"on {_share(found, rate, images=images)}."
         )
         return Answer(question, sentence, note, alarming=True)
 
-    def _advice(self) -> str:
-        lead, upload = self.lead, self.upload_of(self.lead.model)
+    def _what_next(self) -> Answer:
+        def answer(sentence: str, how: str = "") -> Answer:
+            return Answer("What should we do next?", sentence, how and f"For the engineer: {how}.")
+
+        lead, upload, model = self.lead, self.upload_of(self.lead.model), self.study.plan.model(self.lead.model)
         if self.mismatch:
-            return "Run the audit again on the model that you really use, named with --model."
+            return answer("Run the audit again on the model that you really use.", "name it with --model")
         if self._is_mostly_wrong:
-            return "Check the labels and how the images are prepared, and then run the audit again."
-        own = self.study.plan.model(lead.model).gives == "gradients" or self.study.plan.model(lead.model).defence
-        mend = "retrain it against such changes (onepix harden)" if own else "limit how often one user may ask it"
+            return answer("Check the labels and how the images are prepared, and then run the audit again.")
         if upload and upload.successes:
-            return f"Wherever someone gains from a wrong answer, do not let this model decide alone, and {mend}."
+            careful = "Wherever someone gains from a wrong answer, do not let this model decide alone"
+            if any(each.gives == "gradients" for each in (model, self.study.plan.model((self.rival or lead).model))):
+                return answer(f"{careful}, and retrain it against such changes.", "onepix harden does that")
+            return answer(f"{careful}, and limit how often one user may ask it.")
         if not lead.successes:
-            more = "more tries" if lead.auto else "more pixels (--pixels auto)"
-            return f"Before relying on this, run the audit again with {more}, and whenever the model changes."
+            more, how = ("tries", "raise --budget") if lead.auto else ("pixels", "pass --pixels auto")
+            return answer(f"Before relying on this, audit it again with more {more}, and whenever it changes.", how)
         if not upload:
-            return f"Test whether the attack survives an upload (--robust), and if it does, {mend}."
-        return "Compress and resize every image before the model sees it, and test uploads again with more tries."
+            return answer("Find out whether the attack survives an upload, before deciding.", "pass --robust")
+        return answer(
+            "Compress and resize every image before the model sees it, and test uploads again with more tries.",
+            "pass --robust, and raise --budget",
+        )
 
 
 def short(name: str) -> str:
@@ -198,10 +206,12 @@ def _models_compared(last: Finding, first: Finding) -> str:
     ours, theirs = short(strong.model), short(weak.model)
     verdict = f"{ours} is harder to fool than {theirs}"
     if not test.sign:
-        verdict = f"There is no clear difference between {ours} and {theirs}"
+        verdict = f"{ours} is not clearly harder to fool than {theirs}"
     images = f"of the {count(len(shared), 'image')} that both get right"
-    if last.auto and weak.half:
-        takes = strong.telling_threat if strong.half else "more than were found"
-        return f"{verdict}: fooling half {images} takes {takes} against {weak.half:,}."
+    if last.auto and strong.half and weak.half and strong.half > weak.half:
+        return f"{verdict}: fooling half {images} takes {strong.telling_threat} against {weak.half:,}."
+    if last.auto:
+        fewer, more = sorted((test.ahead, test.behind))
+        return f"{verdict}: {images}, it takes a larger change on {more:,}, and a smaller one on {fewer:,}."
     ours, theirs = (each.fooled.counted.partition(" ")[0] for each in (strong, weak))
     return f"{verdict}: {images}, {ours} against {theirs} were fooled{'' if last.auto else f' by {last.threat}'}."

@@ -25,7 +25,7 @@ def chart_uri(cases: dict[str, Finding]) -> str:
     drawn = io.BytesIO()
     with rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # the browser has the letters that it lacks
         figure = Figure(figsize=(3.9, 2.35))
-        axes = figure.add_axes((0.15, 0.19, 0.8, 0.78))
+        axes = figure.add_axes((0.18, 0.19, 0.77, 0.78))
         axes.spines[["top", "right"]].set_visible(False)
         (_curves if all(case.auto for case in cases.values()) else _bars)(axes, cases)
         figure.savefig(drawn, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
@@ -42,8 +42,8 @@ def _curves(axes: Axes, cases: dict[str, Finding]) -> None:
         low, high, share = np.transpose([(*rate.interval, rate.share) for rate in rates])
         axes.fill_between(edits, low, high, step="post", color=colour, alpha=0.12, linewidth=0)
         lines += axes.step(edits, share, dash, where="post", color=colour, linewidth=2, clip_on=False)
-    threats = {case.threat for case in cases.values()}
-    kind = "Dots" if all(each.robust for each in threats) else "Pixels" if max(threats).size == 1 else "Squares"
+    kinds = {"dots" if c.threat.robust else "pixels" if c.threat.size == 1 else "squares" for c in cases.values()}
+    kind = " or ".join(sorted(kinds)).capitalize()
     axes.set(xscale="log", xlim=(1, end), ylim=(0, 1), xlabel=f"{kind} changed, at most", ylabel="Images fooled")
     ticks = [each for each in COUNTS if each <= end]
     axes.set_xticks(ticks, [f"{each:,}" for each in ticks])
