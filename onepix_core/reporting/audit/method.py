@@ -36,8 +36,7 @@ def weights(model: Classifier) -> str:
 def preprocessing(model: Classifier) -> str:
     (height, width), crop = model.input_size, model.resize.crop
     how = f"{'squashed' if model.resize.squash else 'scaled'} ({model.resize.interpolation})"
-    colours = "grey" if model.spec.channels == 1 else "BGR" if model.spec.bgr else "RGB"
-    steps = f"Each picture is {how} and its central {crop:.0%} kept, as {width}×{height} {colours}"
+    steps = f"Each picture is {how} and its central {crop:.0%} kept, as {width}×{height} {model.spec.colour_order}"
     if model.spec.mean is None or model.spec.std is None:
         return f"{steps} bytes; the rest is up to the model’s own function."
     mean, std = (", ".join(f"{value:.4g}" for value in values) for values in (model.spec.mean, model.spec.std))

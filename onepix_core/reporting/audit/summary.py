@@ -1,5 +1,6 @@
 """An audit for a manager: three questions, each answered in one sentence without the field's terms."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -53,9 +54,17 @@ class Summary:
         kept = sorted(alike, key=lambda each: each not in (self.lead, self.rival))[:MOST_CASES]
         return [each for each in alike if each in kept]
 
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The models' names, cut to where they start to differ, or whole if two would then be alike."""
+        whole = [model.name for model in self.study.plan.models]
+        shared = len(os.path.commonprefix(whole))  # noqa: RUF071 (they are names, not paths)
+        cut = [short(name, shared - LONGEST_NAME // 2) for name in whole]
+        return dict(zip(whole, cut if len(set(cut)) == len(whole) else whole, strict=True))
+
     def title_of(self, case: Finding) -> str:
         """Only what tells it from the other cases."""
-        model = [short(case.model)] * (len({each.model for each in self.cases}) > 1 or len(self.cases) == 1)
+        model = [self.names[case.model]] * (len({each.model for each in self.cases}) > 1 or len(self.cases) == 1)
         threat = str(case.threat).removeprefix("the fewest ")
         return ", ".join(model + [threat] * (len({each.threat for each in self.cases}) > 1))
 
@@ -75,11 +84,11 @@ class Summary:
     def comparison(self) -> str:
         """Empty if there is one model under one threat."""
         if self.rival:
-            return _models_compared(self.lead, self.rival)
+            return _models_compared(self.lead, self.rival, self.names)
         if len(self.cases) == 1:
             return ""
         rates = (f"{each.telling_threat} on {_telling_rate(each).counted}" for each in self.cases)
-        return f"{short(self.lead.model)} is fooled by {listed(rates)} images."
+        return f"{self.names[self.lead.model]} is fooled by {listed(rates)} images."
 
     @property
     def answers(self) -> list[Answer]:
@@ -98,7 +107,7 @@ class Summary:
 
     def _can_it_be_fooled(self) -> Answer:
         lead, question = self.lead, "Can it be fooled, and with how many pixels?"
-        fools = short(lead.model) if self.rival else "it"
+        fools = self.names[lead.model] if self.rival else "it"
         fools += "" if self.study.plan.target is None else f" into “{short(str(lead.target))}”"
         note = _attacker(lead)
         if (proved := self.study.proved(lead.model)).total:
@@ -137,8 +146,8 @@ class Summary:
             return Answer(question, sentence, note, alarming=False)
         sentence = (
             f"{'Yes' if rate.share >= 0.5 else 'Sometimes'}{'' if robust else ', if the attacker plans for it'}: "
-            f"dots on about {small_percent(found.area)} of the photo kept fooling it after saving, shrinking and cropping, "
-            f"on {_share(found, rate, images=images)}."
+            f"dots on about {small_percent(found.area)} of the photo kept fooling it "
+            f"after saving, shrinking and cropping, on {_share(found, rate, images=images)}."
         )
         return Answer(question, sentence, note, alarming=True)
 
@@ -167,10 +176,10 @@ class Summary:
         )
 
 
-def short(name: str) -> str:
-    """Cut in the middle, since names of files differ at either end."""
-    half = LONGEST_NAME // 2
-    return name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+def short(name: str, start: int = 0) -> str:
+    """A long name, cut down to the part from `start`."""
+    start = max(0, min(start, len(name) - LONGEST_NAME))
+    return "…" * (start > 0) + name[start : start + LONGEST_NAME] + "…" * (len(name) > start + LONGEST_NAME)
 
 
 def _telling_rate(finding: Finding) -> Rate:
@@ -196,14 +205,14 @@ def _attacker(finding: Finding) -> str:
     return f"The attacker could only ask the model, up to {tries} an image, and saw its {finding.answers_seen}."
 
 
-def _models_compared(last: Finding, first: Finding) -> str:
+def _models_compared(last: Finding, first: Finding, names: dict[str, str]) -> str:
     shared = {row.image for row in first.rows} & {row.image for row in last.rows}
     if not shared:
-        return f"{short(first.model)} and {short(last.model)} cannot be compared, as no image is right in both."
+        return f"{names[first.model]} and {names[last.model]} cannot be compared, as no image is right in both."
     pair = [replace(each, rows=[row for row in each.rows if row.image in shared]) for each in (last, first)]
     test = (compare_pixels if last.auto else compare)({each.model: each.rows for each in pair}, last.model, first.model)
     strong, weak = pair[::-1] if test.ahead > test.behind else pair
-    ours, theirs = short(strong.model), short(weak.model)
+    ours, theirs = names[strong.model], names[weak.model]
     verdict = f"{ours} is harder to fool than {theirs}"
     if not test.sign:
         verdict = f"{ours} is not clearly harder to fool than {theirs}"

@@ -65,6 +65,7 @@ def _bars(axes: Axes, cases: dict[str, Finding]) -> None:
     for place, (title, rate, colour) in enumerate(rates):
         axes.barh(place, rate.share, height=0.4, color=colour)
         axes.hlines(place, *rate.interval, color="black", linewidth=1)
-        axes.text(0.01, place - 0.24, f"{title}: {rate.percent}", va="bottom")
+        axes.text(0.01, place - 0.24, f"{rate.percent}: {title}", va="bottom", fontsize=8)
+    axes.set_position((0.04, 0.19, 0.9, 0.78))  # there are no labels at its side
     axes.set(xlim=(0, 1), ylim=(len(rates) - 0.6, -0.7), yticks=[], xlabel="Images fooled")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
