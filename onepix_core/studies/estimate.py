@@ -98,9 +98,9 @@ def _seconds_of_an_attack(plan: Plan, image: Pixels, device: str, model: Classif
         model.check()
         return _answers_of_an_attack(plan, cell) * (_passes(model) * meter.seconds_a_call + BOOKKEEPING_SECONDS)
     # The least likely class as the target keeps the probe from ending at its first generation.
-    target, budget = int(model.classify([image]).logits.argmin()), plan.budget_of(cell)
-    search = partial(attack, model, image, pixels=cell.pixels, size=cell.size, target=target, robust=plan.robust)
-    probe = partial(search, optimizer=plan.optimizers[cell.optimizer], budget=budget, device=device)
+    (target, *_, label), budget = model.classify([image]).logits[0].argsort().tolist(), plan.budget_of(cell)
+    search = partial(attack, model, image, pixels=cell.pixels, size=cell.size, label=label, target=target)
+    probe = partial(search, optimizer=plan.optimizers[cell.optimizer], budget=budget, robust=plan.robust, device=device)
     if not plan.robust:
         probe(time_limit=PROBE_SECONDS / 10)  # the first batch of a shape is slow
         result = probe(time_limit=PROBE_SECONDS)
