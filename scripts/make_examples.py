@@ -1,6 +1,6 @@
-"""Find a suggested attack that works for each model, and record the home page's run and story.
+"""Find a suggested attack that works for each model, and record the home page's run and stories.
 
-Usage: python scripts/make_examples.py [MODEL ...]
+Usage: python scripts/make_examples.py [MODEL ...] [photo-story]
 
 Images are picked for success, so nothing here says how often attacks work. A model that cannot be
 downloaded keeps what it had. Run this again after any change to hotspot or to the bundled weights.
@@ -16,8 +16,10 @@ from onepix_core.attacks.examples import (
     EXAMPLE_TABLE,
     EXAMPLES_FILE,
     OPENING_RUN_FILE,
+    PHOTO_STORY_FILE,
     STORY_FILE,
     Example,
+    PhotoStory,
     Story,
     examples,
 )
@@ -30,6 +32,9 @@ OPENING_SAMPLE = "00010"  # the model is sure of it, and people recognise it at 
 WORTH_WATCHING = range(100, 400)
 PHOTO_EDITS = ((3, 3), (10, 3), (10, 6), (20, 10))
 PHOTOS_TRIED = 3
+PHOTO_STORY, STORY_MODEL = "photo-story", "resnet18"
+STORY_PHOTOS = ("goldfish", "koala", "golden_retriever", "giant_panda")
+A_FEW_DOTS = 25
 
 
 def run(model: Classifier, sample: Sample, **settings: int) -> tuple[Example, Result]:
@@ -69,13 +74,39 @@ def tell(model: Classifier, example: Example, opening: Result) -> Story:
     return Story(weak_spots=weak_spots(found), flips=int(found.flips.sum()), hardened=hardened)
 
 
+def photo_stories(model: Classifier) -> Iterator[PhotoStory]:
+    """Photos that everyone and the model can name, on which a few dots survive even the harshest of their handlings."""
+    for sample in STORY_PHOTOS:
+        result = attack(model, load_image(photographs()[sample].path), robust=True)
+        print(f"{sample}: {verdict(result)}", flush=True)
+        if not (result.success and result.upload and len(result.edits) <= A_FEW_DOTS):
+            continue
+        message = min(result.upload.copies, key=lambda copy: copy.handling.quality)
+        answers = [(each.label(model.labels), each.confidences.max()) for each in (result.clean, result.attacked)]
+        if message.answer == result.attacked.classes and result.clean.confidences.max() > 0.85:
+            yield PhotoStory(
+                model=model.name,
+                sample=sample,
+                resize=model.resize,
+                size=result.settings.size,
+                edits=result.edits,
+                message=message.handling,
+                answers=(*answers, (model.labels[message.answer], message.confidence)),
+                survived=result.upload.survived,
+                copies=len(result.upload.copies),
+            )
+
+
 def main(names: list[str]) -> None:
     table = examples() if EXAMPLES_FILE.exists() else {}
-    for name in names or [name for name in MODELS if name == DEFAULT_MODEL or not is_bundled(name)]:
+    for name in names or [*(name for name in MODELS if name == DEFAULT_MODEL or not is_bundled(name)), PHOTO_STORY]:
         try:
-            model = load_model(name)
+            model = load_model(STORY_MODEL if name == PHOTO_STORY else name)
         except OnepixError as error:
             print(f"{name}: {error}")
+            continue
+        if name == PHOTO_STORY:
+            PHOTO_STORY_FILE.write_text(next(photo_stories(model)).model_dump_json(), encoding="utf-8")
             continue
         candidates = opening_candidates(model) if name == DEFAULT_MODEL else photo_candidates(model)
         table[name], result = next(pair for pair in candidates if pair[1].success)

@@ -30,8 +30,9 @@ def read(query):
 def test_a_link_gives_back_its_settings(name):
     optimizer = make_optimizer(name, preset="study" if OPTIMIZERS[name].study_preset else "default")
     settings = Settings(optimizer=optimizer, pixels=3, size=2, budget=700, seed=5, time_limit=1.5, fewest=True)
+    settings = settings.model_copy(update={"robust": name != "de"})
     link = read(link_query("a & b/", "koala", settings, 0, ["more"]) + "&utm_source=mail")
-    assert Settings(optimizer=link.optimizer, fewest=link.fewest, **link.numbers) == settings
+    assert Settings(optimizer=link.optimizer, fewest=link.fewest, robust=link.robust, **link.numbers) == settings
     assert (link.model, link.image, link.target, link.hide, link.problems) == ("a & b/", "koala", "0", ["more"], [])
 
 
@@ -40,7 +41,7 @@ def test_a_link_gives_back_its_settings(name):
     [
         "pixels=0", "pixels=1.5", "budget=1001", "seed=", "time_limit=nan", "pixles=3", "image=../secret",
         "optimizer=best&set.population=5", "set.population=-1", "set.speed=1", "hide=all", "fewest=maybe",
-        "seed=1&seed=2",
+        "seed=1&seed=2", "robust=very",
     ],
 )  # fmt: skip
 def test_a_bad_link_says_which_part_and_keeps_the_rest(part):
@@ -136,3 +137,10 @@ def test_models_load_once_and_the_oldest_leave_when_memory_is_short(monkeypatch)
     models = [model_store.request(name).future.result(60) for name in names]
     assert list(model_store._loads) == names[1:]
     assert model_store.request(names[0]).future.result(60) is models[0]
+
+
+@pytest.mark.parametrize("name", ["last.ckpt", "hf:a/b", "m.py:build", "timm:local-dir:weights", "timm:/../m.pth"])
+def test_not_even_the_hosts_page_loads_a_file(name, monkeypatch):
+    monkeypatch.setattr(model_store, "is_host", lambda: True)
+    assert model_store.may_load("timm:resnet18.tv_in1k")
+    assert not model_store.may_load(name)

@@ -5,12 +5,16 @@ from functools import cache
 from pydantic import BaseModel, TypeAdapter
 
 from onepix_core.attacks.result import Result
+from onepix_core.images.handling import Handling
+from onepix_core.images.resizing import Resize
 from onepix_core.paths import ASSETS
 from onepix_core.search.stored_arrays import Picture
+from onepix_core.search.threat import Edit
 
 EXAMPLES_FILE = ASSETS / "examples.json"
 OPENING_RUN_FILE = ASSETS / "opening-run.json"
 STORY_FILE = ASSETS / "story.json"
+PHOTO_STORY_FILE = ASSETS / "photo-story.json"
 
 
 class Example(BaseModel, frozen=True):
@@ -31,6 +35,22 @@ class Story(BaseModel, frozen=True):
     """The opening attack, on the hardened model."""
 
 
+class PhotoStory(BaseModel, frozen=True):
+    """A robust attack on a gallery photo, with enough to paint it again without loading the model."""
+
+    model: str
+    sample: str
+    resize: Resize
+    size: int
+    edits: list[Edit]
+    message: Handling
+    """Of the handlings that judged it, the one with the lowest JPEG quality."""
+    answers: tuple[tuple[str, float], ...]
+    """(label, confidence) for the clean photo, the saved file and the message."""
+    survived: int
+    copies: int
+
+
 EXAMPLE_TABLE = TypeAdapter(dict[str, Example])
 
 
@@ -47,3 +67,8 @@ def opening_run() -> Result:
 @cache
 def story() -> Story:
     return Story.model_validate_json(STORY_FILE.read_bytes())
+
+
+@cache
+def photo_story() -> PhotoStory:
+    return PhotoStory.model_validate_json(PHOTO_STORY_FILE.read_bytes())

@@ -16,6 +16,7 @@ from onepix_core.optimizers.table import make_optimizer
 VERSION = "1"
 OWN = "set."
 """In front of each of the optimizer's own settings."""
+SWITCHES = ("fewest", "robust")
 TRACKING = ("utm_", "fbclid", "gclid", "embed")
 """What other sites and Streamlit add to an address."""
 
@@ -29,6 +30,7 @@ class Link:
     target: str | None = None
     auto: bool = False
     fewest: bool = False
+    robust: bool = False
     hide: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -38,6 +40,7 @@ def link_query(model: str, image: str | None, settings: Settings, target: int | 
     values = {"v": VERSION, "model": model, "image": image, "optimizer": settings.optimizer.name}
     values |= settings.model_dump(include={"pixels", "size", "budget", "seed", "time_limit"})
     values |= {"target": None if target is None else str(target), "fewest": "1" if settings.fewest else None}
+    values["robust"] = "1" if settings.robust else None
     values |= {OWN + name: value for name, value in settings.optimizer.model_dump(exclude={"name"}).items()}
     values["hide"] = ",".join(hide) or None
     return urlencode({name: value for name, value in values.items() if value is not None}, safe=",:")
@@ -76,10 +79,10 @@ def _read(
         if (number := _parsed(type(low), text)) is None or not low <= number <= high:
             raise OnepixError(f"{key} must be {kind} from {low:,} to {high:,}, not '{text}'.")
         link.numbers[key] = number
-    elif key == "fewest":
-        if (fewest := _parsed(bool, text)) is None:
-            raise OnepixError(f"fewest must be 1 or 0, not '{text}'.")
-        link.fewest = fewest
+    elif key in SWITCHES:
+        if (on := _parsed(bool, text)) is None:
+            raise OnepixError(f"{key} must be 1 or 0, not '{text}'.")
+        setattr(link, key, on)
     elif key == "image" and text not in (samples := photographs() | cifar_sample()):
         raise unknown("image", text, samples)
     elif key in ("model", "image", "target"):
@@ -92,7 +95,7 @@ def _read(
         if strangers := [name for name in names if name not in controls]:
             raise unknown("control to hide", ", ".join(strangers), controls)
     else:
-        raise unknown("setting", key, ["model", "image", "optimizer", *ranges, "target", "fewest", "hide"])
+        raise unknown("setting", key, ["model", "image", "optimizer", *ranges, "target", *SWITCHES, "hide"])
 
 
 def _parsed(kind: type, text: str) -> Any:

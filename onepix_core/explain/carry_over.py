@@ -4,15 +4,20 @@ import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from onepix_core.arrays import Pixels
-from onepix_core.attacks.attack import choose_goal
+from onepix_core.arrays import Pixels, Progress
+from onepix_core.attacks.attack import attack, choose_goal
+from onepix_core.attacks.defaults import default_budget, default_optimizer
 from onepix_core.attacks.result import Result
+from onepix_core.attacks.survival import survival
+from onepix_core.attacks.upload import HandledCopy
 from onepix_core.models.answers import Answers
 from onepix_core.models.classifier import Classifier
+from onepix_core.optimizers.table import make_optimizer
 from onepix_core.search.goal import Goal, Outcome
 
 
@@ -65,3 +70,33 @@ def transfer(model: Classifier, result: Result, handling: str | None = None) -> 
         goal = Goal(true_class=own, target=None if own == goal.target else goal.target)
     fair = clean.classes == goal.true_class
     return Transfer(images[1], goal.outcome(attacked) if fair else "already-wrong", clean, attacked)
+
+
+class TwoKinds(NamedTuple):
+    """A plain and a robust attack on one photo, each with its copies from the same handlings."""
+
+    plain: Result
+    plain_copies: tuple[HandledCopy, ...]
+    robust: Result
+    robust_copies: tuple[HandledCopy, ...]
+
+
+def two_kinds(model: Classifier, photo: Pixels, result: Result, on_progress: Progress = lambda *_: None) -> TwoKinds:
+    """Attack `photo` in the way that `result` did not, with the default settings, and handle both alike."""
+    goal, robust = result.goal, not result.settings.robust
+    budget = default_budget(model, "auto", make_optimizer(default_optimizer(model, "auto", robust)), robust)
+    other = attack(
+        model,
+        photo,
+        pixels="auto",
+        robust=robust,
+        budget=budget,
+        label=goal.true_class,
+        target=goal.target,
+        on_progress=lambda queries, _: on_progress(queries, budget),
+    ).model_copy(update={"photo": None})
+    exact, dotted = (result, other) if robust else (other, result)
+    copies = dotted.upload.copies if dotted.upload else ()
+    painted, handlings = exact.threat.on_photo(photo, model.resize, exact.edits), [copy.handling for copy in copies]
+    exact_copies, _ = survival(model, goal, photo, painted, handlings, lambda: on_progress(budget, budget))
+    return TwoKinds(exact, exact_copies, dotted, copies)

@@ -22,7 +22,8 @@ def about(
         f"{model_title(model)}, beside {defence}" if defence else model_title(model),
         picture,
         "" if race else settings.optimizer.title,
-        _fewest(settings.size) if settings.pixels == "auto" else str(settings.threat),
+        _fewest(settings) if settings.pixels == "auto" else str(settings.threat),
+        "built to survive an upload" * settings.robust,
         f"up to {count(settings.budget, 'try', 'tries')}",
         f"seed {settings.seed}",
     ]
@@ -39,7 +40,10 @@ def rare_settings(settings: Settings, target: str | None) -> list[str]:
     return [*filter(parts.get, parts), *_tuning(settings.optimizer, settings.threat)]
 
 
-def _fewest(size: int) -> str:
+def _fewest(settings: Settings) -> str:
+    size = settings.size
+    if settings.robust:
+        return f"the fewest dots of {size}×{size}"
     return "the fewest pixels" if size == 1 else f"the fewest squares of {size}×{size}"
 
 

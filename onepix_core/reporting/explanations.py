@@ -33,8 +33,12 @@ def map_summary(found: VulnerabilityMap) -> str:
 
 
 def map_note(found: VulnerabilityMap) -> str:
+    colours = "black and white only; a grey" if found.threat.grey else "the eight extreme colours only; a milder one"
     notes = {
-        f"{model_title(found.model)}, in the eight extreme colours only; a milder one might flip others.": True,
+        f"{model_title(found.model)}, in {colours} might flip others.": True,
+        "The model gives only a label, so the map shows flips and no near misses.": found.gives == "label",
+        "Where a class is not listed, brightness is an estimate.": found.gives == "top"
+        and found.goal.target is not None,
         "A square is marked at its top left corner.": found.threat.size > 1,
         "Flips are drawn enlarged.": flip_reach(found) and found.flips.any(),
         "Untried places borrow the nearest colour.": not found.tried.all(),

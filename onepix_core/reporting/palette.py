@@ -7,8 +7,8 @@ from onepix_core.arrays import Floats, Pixels
 
 FOOLED, HELD, NEUTRAL = "#e0620d", "#2a8ad4", "#8a9099"
 """The style sheets in ui/web and the audit's report repeat these."""
-SERIES = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", NEUTRAL, "#56b4e9")
-"""Okabe and Ito's."""
+SERIES = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", NEUTRAL, "#56b4e9", "#8c6d31")
+"""Okabe and Ito's, and a brown."""
 ON_DARK = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7")
 """The lighter of theirs, for marks on a dimmed picture."""
 HEAT_GRADIENT = f"linear-gradient(to right, {', '.join(sequential.Inferno)})"

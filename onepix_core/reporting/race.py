@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from onepix_core.attacks.result import Result
-from onepix_core.models.answers import FLAGGED
+from onepix_core.models.answers import FLAGGED, Gives
+from onepix_core.reporting.bars import bar_in_words
 from onepix_core.reporting.names import optimizer_title
 from onepix_core.reporting.verdict import verdict
-from onepix_core.reporting.wording import count, listed, percent
+from onepix_core.reporting.wording import count, listed
 from onepix_core.search.history import Frame
 from onepix_core.search.threat import Threat
 
@@ -39,12 +40,15 @@ def race_verdict(results: Mapping[str, Result]) -> tuple[str, str]:
             finding = f"{listed(winners)} fooled it with the fewest: {edits_used(best)}."
             finding += " Fewer may exist." * (len(best.edits) > 1)
         return finding, f"The race was stopped before all had finished. {ONE_RACE}" if stopped else ONE_RACE
+    closest = (
+        "" if best.clean.gives == "label" else f" {optimizer_title(first)} {'was' if stopped else 'came'} closest."
+    )
     if stopped:
         tries = count(min(result.queries for result in stopped), "try", "tries")
-        finding = f"Stopped after {tries} each, with no winner yet. {optimizer_title(first)} was closest."
+        finding = f"Stopped after {tries} each, with no winner yet.{closest}"
         return finding, "An unfinished race does not show whether the model holds."
     tries = count(best.settings.budget, "try", "tries")
-    return f"None of them fooled it within {tries}. {optimizer_title(first)} came closest.", ONE_RACE
+    return f"None of them fooled it within {tries}.{closest}", ONE_RACE
 
 
 def shared_start(frames: Mapping[str, Sequence[Frame]]) -> str:
@@ -58,13 +62,14 @@ def shared_start(frames: Mapping[str, Sequence[Frame]]) -> str:
     return f"{listed(same)} {why}. They differ in what they do next." if len(same) > 1 else ""
 
 
-def lane_answer(frame: Frame, labels: Sequence[str]) -> str:
-    shares = (f"{labels[index]} {percent(share)}" for index, share in frame.bars[:2])
+def lane_answer(frame: Frame, labels: Sequence[str], gives: Gives) -> str:
+    told = [(index, share) for index, share in frame.bars if share or gives != "label"]
+    shares = (bar_in_words(labels[index], share, gives) for index, share in told[:2])
     return FLAGGED if frame.rejected else ", ".join(shares)
 
 
 def lane_ending(result: Result) -> str:
-    answer = lane_answer(result.frames[-1], result.labels)
+    answer = lane_answer(result.frames[-1], result.labels, result.clean.gives)
     if result.already_wrong:
         return f"Already wrong: {answer}"
     if result.success and result.settings.fewest:

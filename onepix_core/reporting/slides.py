@@ -12,10 +12,11 @@ from PIL import Image, ImageDraw, ImageFont
 
 from onepix_core.attacks.result import Result
 from onepix_core.images.encoding import png_bytes
+from onepix_core.reporting.bars import bar_in_words
 from onepix_core.reporting.marks import ring_scale
 from onepix_core.reporting.palette import FOOLED, HELD
-from onepix_core.reporting.verdict import ATTACKER_NOTE, caveat, verdict
-from onepix_core.reporting.wording import named, percent
+from onepix_core.reporting.verdict import attacker_note, caveat, verdict
+from onepix_core.reporting.wording import named
 from onepix_core.search.history import Frame
 from onepix_core.search.threat import visible_edits
 
@@ -60,7 +61,9 @@ def animation(result: Result, note: str = "", credit: str = "") -> bytes:
 
 
 def _small_print(result: Result, note: str, credit: str) -> str:
-    return " ".join(filter(None, (caveat(result), note, ATTACKER_NOTE, credit and f"{credit}.")))
+    robust = result.settings.robust
+    view = "Shown is the part of the photo that the model sees." * robust
+    return " ".join(filter(None, (caveat(result), note, view, attacker_note(robust), credit and f"{credit}.")))
 
 
 def _moment(backdrop: Image.Image, result: Result, frame: Frame, *, over: bool) -> Image.Image:
@@ -71,7 +74,9 @@ def _moment(backdrop: Image.Image, result: Result, frame: Frame, *, over: bool) 
     pen = ImageDraw.Draw(page)
     for row, (index, share) in enumerate(frame.bars):
         top, colour = 216 + 66 * row, (HELD, FOOLED, GREY)[min(row, 2)]
-        _write(page, f"{result.labels[index]} {percent(share)}", (500, top, 436, 30), 22, bold=row < 2)
+        _write(
+            page, bar_in_words(result.labels[index], share, result.clean.gives), (500, top, 436, 30), 22, bold=row < 2
+        )
         pen.rectangle((500, top + 32, 936, top + 52), TRACK)
         pen.rectangle((500, top + 32, 500 + 436 * min(1, max(0, share)), top + 52), colour)
     return page

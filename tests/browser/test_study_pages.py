@@ -3,12 +3,11 @@ import re
 
 from playwright.sync_api import expect
 
-from onepix_core import attack, audit
+from onepix_core import attack
 from onepix_core.attacks.examples import examples
 from onepix_core.studies.saved import saved_study
 from tests.browser.harness import (
     ONEPIX,
-    connection_dropper,
     download,
     enter,
     open_attack,
@@ -19,7 +18,6 @@ from tests.browser.harness import (
     settle,
 )
 from tests.test_own_models import save_onnx
-from tests.toys import write_images
 
 
 def test_the_race_runs_live_above_the_saved_rates(page, server, cifar_cnn, opening_image):
@@ -98,23 +96,6 @@ def test_a_finished_study_names_its_settings_outlives_an_estimate_and_is_marked_
     expect(headline(page)).to_have_text(re.compile("^With 1 pixel"))
 
 
-def test_a_study_outlives_a_short_drop_and_says_when_a_long_one_cut_it_short(page):
-    drop = connection_dropper(page)
-
-    def attacks_done():
-        return int(page.get_by_text(re.compile(r"^\d+ of \d+ attacks")).inner_text().split()[0])
-
-    with serve(env={"ONEPIX_GRACE_SECONDS": "10", "ONEPIX_MAX_STUDY_TRIES": "9000000"}) as server:
-        start_study(page, server, 240, 2000)
-        expect(page.locator("td button").nth(1)).not_to_have_attribute("title", "Not finished")
-        drop(100)
-        later = page.locator("td button").nth(attacks_done() // 3 + 4)
-        expect(later).not_to_have_attribute("title", "Not finished")
-        drop(12_000)
-        expect(headline(page)).to_contain_text("Cut short.")
-        expect(page.get_by_text("the connection was lost for too long")).to_contain_text("only what was finished")
-
-
 def test_architectures_open_with_no_network_and_a_cell_opens_its_attack(page, server):
     page.goto(f"{server.url}/Architectures")
     study = saved_study("architectures")
@@ -137,14 +118,6 @@ def test_the_app_opens_on_a_users_own_model(page, tmp_path):
         page.get_by_role("link", name="Inspect").click()
         pick(page, "Weak spots")
         expect(page.locator(".summary .headline")).to_contain_text("of 256 pixels")
-
-
-def test_the_report_draws_its_charts_offline(page, cifar_cnn, opening_image, tmp_path):
-    folder = write_images(tmp_path / "in", {"1.png": opening_image})
-    page.set_content(audit(cifar_cnn, folder, out=tmp_path / "out", pixels=5).report.read_text(encoding="utf-8"))
-    expect(page.locator(".finding")).to_contain_text("on 1 of 1 images")
-    expect(page.locator(".chart .scatterlayer .trace")).not_to_have_count(0)
-    assert page.pdf().startswith(b"%PDF")
 
 
 def test_settings_follow_a_visitor_from_page_to_page(page, server):

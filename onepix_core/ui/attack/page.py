@@ -9,11 +9,11 @@ from onepix_core.attacks.examples import examples
 from onepix_core.errors import OnepixError
 from onepix_core.optimizers.table import make_optimizer
 from onepix_core.reporting.about import rare_settings
-from onepix_core.reporting.verdict import ATTACKER_NOTE
+from onepix_core.reporting.verdict import attacker_note
 from onepix_core.ui.attack.run_files import offer_files, recognise_opened_picture
 from onepix_core.ui.attack.saliency import show_saliency
 from onepix_core.ui.attack.sharing import finish_link
-from onepix_core.ui.parts.attack_settings import pick_main_settings, pick_more_settings
+from onepix_core.ui.parts.attack_settings import fill_unset, pick_main_settings, pick_more_settings
 from onepix_core.ui.parts.choice import Choice, load_choice, pick_model_and_image, show_problems
 from onepix_core.ui.parts.controls import control
 from onepix_core.ui.parts.markup import as_text
@@ -39,12 +39,14 @@ def show_attack_page() -> None:
 
     with messages:
         choice = load_choice(state)
+        if choice:
+            fill_unset(state.settings, choice.model)
         finish_link(state, choice.model if choice else None)
     if choice:
         recognise_opened_picture(state, choice.model.resize)
         with extras:
             _show_extras(state, choice.model.labels)
-        notes.caption(f"{_known_classes(choice.model)} {ATTACKER_NOTE}")
+        notes.caption(f"{_known_classes(choice.model)} {attacker_note(state.settings.robust)}")
         if state.runs.wanted:
             _start(state, choice)
     state.runs.wanted = False
@@ -100,9 +102,13 @@ def _start(state: State, choice: Choice) -> None:
     except OnepixError as error:
         state.runs.problems.append(str(error))
         return
-    picked = example is not None and (
-        (setup.picture.key, setup.settings.optimizer, setup.settings.threat[:2], setup.target)
-        == (example.sample, make_optimizer(example.optimizer), (example.pixels, example.size), None)
+    picked = (
+        example is not None
+        and not setup.settings.robust
+        and (
+            (setup.picture.key, setup.settings.optimizer, setup.settings.threat[:2], setup.target)
+            == (example.sample, make_optimizer(example.optimizer), (example.pixels, example.size), None)
+        )
     )
     state.runs.start(Run(setup, replace(scene, goal=goal, size=setup.settings.size), picked), choice.model)
 

@@ -12,8 +12,10 @@ from onepix_core.images.encoding import png_bytes
 from onepix_core.images.gallery import cifar_sample, photographs
 from onepix_core.images.reading import load_image
 from onepix_core.images.resizing import Resize
+from onepix_core.reporting.uploads import held_by_run_file
 from onepix_core.ui.attack.replay_file import replay_html
 from onepix_core.ui.attack.sharing import show_link
+from onepix_core.ui.parts.sent import offer_jpeg
 from onepix_core.ui.work import model_store
 from onepix_core.ui.work.picture import sample_picture
 from onepix_core.ui.work.runs import Run
@@ -26,28 +28,43 @@ def _picture(kind: str, run: Run) -> bytes:
     return (slides.animation if kind == "gif" else slides.slide)(run.result, run.note, run.scene.credit)
 
 
+PNG, JSON = "Attacked PNG", "Run as JSON"
 FILES: dict[str, tuple[str, str, Callable[[Run], bytes | str]]] = {
-    "Attacked PNG": ("attacked.png", "image/png", lambda run: png_bytes(run.result.image)),
+    PNG: ("attacked.png", "image/png", lambda run: png_bytes(run.result.image)),
     "Slide, 16:9": ("slide.png", "image/png", partial(_picture, "png")),
     "Animated GIF": ("search.gif", "image/gif", partial(_picture, "gif")),
     "Replay as HTML": ("replay.html", "text/html", replay_html),
-    "Run as JSON": ("run.json", "application/json", lambda run: run.result.to_json()),
+    JSON: ("run.json", "application/json", lambda run: run.result.to_json()),
 }
 
 
 def offer_files(state: State, shown: Run | None) -> None:
     with st.popover("Download", icon=":material/download:", width="stretch", disabled=shown is None):
         if shown:
-            for label in FILES:
-                _offer(label, shown)
+            with st.container(width=300):
+                _offer_all(shown)
     with st.popover("Share a link", icon=":material/link:", width="stretch", disabled=shown is None):
         if shown:
             with st.container(width=460):
                 show_link(shown)
                 if shown.setup.picture.sample is None:
-                    _offer("Run as JSON", shown, key="instead-of-a-link")
+                    _offer(JSON, shown, key="instead-of-a-link")
+                    st.caption(held_by_run_file(shown.result))
     with st.popover("Open a run", icon=":material/folder_open:", width="stretch"):
         st.file_uploader("A run saved as JSON", key="run_file", on_change=_open_run, args=(state,))
+
+
+def _offer_all(run: Run) -> None:
+    if not run.result.upload:
+        _offer(PNG, run)
+    elif run.fit:
+        offer_jpeg(run)
+    else:
+        st.caption("A run file does not hold the whole photo. To get the attacked JPEG, attack the photo again.")
+    for label in FILES:
+        if label != PNG:
+            _offer(label, run)
+    st.caption(held_by_run_file(run.result))
 
 
 def _open_run(state: State) -> None:

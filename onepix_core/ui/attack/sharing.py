@@ -42,7 +42,11 @@ def follow_link() -> None:
         model = DEFAULT_MODEL
     state.model, state.followed, state.link, state.hidden = model, query, link, link.hide
     state.use_picture(sample_picture(link.image or examples().get(model, examples()[DEFAULT_MODEL]).sample))
-    state.settings = ChosenSettings(auto=link.auto, fewest=link.fewest and not link.auto, **link.numbers)
+    auto = link.auto or (link.robust and "pixels" not in link.numbers)
+    unset = {"size", "budget"} - link.numbers.keys() if link.robust else set()
+    state.settings = ChosenSettings(
+        auto=auto, fewest=link.fewest and not auto, robust=link.robust, unset=unset, **link.numbers
+    )
     state.settings.tune(link.optimizer)
 
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 from onepix_core.arrays import Floats
 from onepix_core.attacks.attack import choose_goal
+from onepix_core.attacks.settings import DEFAULT_OPTIMIZER
 from onepix_core.colour import samples
 from onepix_core.colour.cars import squashed
 from onepix_core.colour.lab_space import mean_colour, median_colour, to_hex
@@ -22,7 +23,7 @@ from onepix_core.images.gallery import photographs
 from onepix_core.images.reading import load_image
 from onepix_core.reporting.colour import charts
 from onepix_core.reporting.colour.summary import reading_in_words
-from onepix_core.reporting.verdict import ATTACKER_NOTE
+from onepix_core.reporting.verdict import attacker_note
 from onepix_core.ui.parts.attack_settings import pick_edits_and_budget
 from onepix_core.ui.parts.binding import bind
 from onepix_core.ui.parts.charts import show_figure
@@ -30,6 +31,7 @@ from onepix_core.ui.parts.choice import show_problems
 from onepix_core.ui.parts.components import web_component
 from onepix_core.ui.parts.controls import control
 from onepix_core.ui.parts.markup import as_text
+from onepix_core.ui.parts.sent import offer_jpeg
 from onepix_core.ui.parts.stage import show_stage
 from onepix_core.ui.work.car import CarPhoto, CarState
 from onepix_core.ui.work.picture import Picture
@@ -39,6 +41,10 @@ from onepix_core.ui.work.state import visitor_state
 
 UPLOAD, VIEWS = "Upload", ("What it sees", "The attack")
 SHOWN_SIDE, KEPT_SIDE = 500, 1024
+CAMERA_NOTE = (
+    "A traffic camera frames each car a little differently, shrinks it and stores a JPEG, as these copies were. "
+    "The dots are in the file: stickers on a real car, in changing light, were not tried."
+)
 _boxer = web_component("boxer")
 
 
@@ -61,16 +67,19 @@ def show_recogniser() -> None:
         state.view = VIEWS[1]
         state.runs.want()
 
+    state.settings.optimizer = "guided" if state.settings.robust else DEFAULT_OPTIMIZER  # this page has no choice
+    if state.settings.unset:
+        state.settings.fill_unset(_recogniser().classifier)
     left, right = st.container(key="controls").columns([1, 3], gap="medium")
     with left:
         with control("image"):
             photo = _pick_photo(state)
-        pick_edits_and_budget(state.settings)
+        pick_edits_and_budget(state.settings, robust_label="Survive a traffic camera’s compression")
         st.button("Run attack", type="primary", width="stretch", on_click=want_attack, disabled=photo is None)
         st.container(key="notes").caption(
             f"This model knows only: {', '.join(_recogniser().card.names)}. An attack must change that name; another "
             f"shade does not count. Beige, tan and brown overlap, as do grey, silver and white, so a swap among those "
-            f"is a cheap win. {ATTACKER_NOTE}"
+            f"is a cheap win. {attacker_note(state.settings.robust)}"
         )
     with right:
         messages = st.container(key="messages")
@@ -151,11 +160,16 @@ def _swatch(lab: Floats, caption: str) -> str:
 
 def _show_attack(state: CarState, photo: CarPhoto) -> None:
     model = _recogniser().classifier
-    original = squashed(cut(photo.pixels, photo.box), model.input_size[0])
+    car, robust = cut(photo.pixels, photo.box), state.settings.robust
+    original = model.resize(car) if robust else squashed(car, model.input_size[0])
     clean = model.answer(original)
     goal = choose_goal(model, original, clean, None)
     scene = Scene(model.labels, original, clean, goal, state.settings.size, photo.uri, photo.credit)
-    setup = state.settings.setup(model.name, Picture.of(f"{photo.title}, as boxed", original))
+    setup = state.settings.setup(model.name, Picture.of(f"{photo.title}, as boxed", car))
     if state.runs.wanted:
         state.runs.start(Run(setup, scene), model)
-    show_stage(state.runs, setup, state.settings, scene)
+    shown = show_stage(state.runs, setup, state.settings, scene)
+    if shown and shown.result.upload:
+        st.caption(CAMERA_NOTE)
+        with control("files", width=320):
+            offer_jpeg(shown)

@@ -23,7 +23,7 @@ from onepix_core.ui.parts.markup import ringed_figure
 
 QUESTIONS = {
     "Does this work on my phone’s face unlock?": (
-        "Not like this. The attack needs to set exact pixels of the picture that the model receives, and to see the "
+        "Not like this. The attack needs to edit the file that the model receives, and to see the "
         "model’s scores hundreds of times. A phone offers neither, and it locks after a few failures. We have not "
         "tested one."
     ),
@@ -33,8 +33,9 @@ QUESTIONS = {
         "and much larger change."
     ),
     "Then where is it a real risk?": (
-        "Where someone can send exact files to a model and see its scores, as with a filter for uploads or a check of "
-        "documents. An engineer can measure it for such a model with `onepix audit`."
+        "Where someone can send files to a model and study its answers, as with a filter for uploads or a check of "
+        "documents. Shrinking a picture usually undoes single pixels, but not dots that were chosen to survive it. "
+        "An engineer can measure it for such a model with `onepix audit`."
     ),
     "Why is a person not fooled?": (
         "You see an object, and one dot does not change that. The model adds up many small local clues, and it never "
@@ -108,7 +109,7 @@ def steps_html() -> str:
 def failures() -> list[tuple[str, str, Rate]]:
     """(what was attacked, with what, how often the attack failed)."""
     photos = saved_study("architectures")
-    small = [("The model above", DEFAULT_MODEL), ("The same, hardened", HARDENED_MODEL)]
+    small = [("The small model", DEFAULT_MODEL), ("The same, hardened", HARDENED_MODEL)]
     fooled = [
         (title, str(threat), _defence(name).fooled(threat)) for title, name in small for threat in (ONE_PIXEL, SQUARES)
     ]

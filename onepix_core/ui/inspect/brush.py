@@ -24,7 +24,7 @@ class _Brush:
 
 def brush(run: Run) -> Threat:
     """One edit, of the attack's size until the visitor picks another."""
-    return Threat(1, _brush(run).size)
+    return Threat(1, _brush(run).size, grey=run.result.threat.grey)
 
 
 def pick_brush(run: Run) -> None:

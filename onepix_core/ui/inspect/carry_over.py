@@ -15,18 +15,27 @@ from onepix_core.models.loading import bundled_peers
 from onepix_core.models.registry import MODELS
 from onepix_core.reporting.explanations import HANDLING_TITLES, OWN_ANSWER_NOTE, handlings_summary, transfer_verdict
 from onepix_core.reporting.wording import named
+from onepix_core.ui.inspect.two_kinds import show_two_kinds
 from onepix_core.ui.parts.binding import bind
 from onepix_core.ui.parts.model_picker import show_problem, wait_for_model
 from onepix_core.ui.work.runs import Run
 
 
 def show(run: Run, model: Classifier) -> None:
+    if not run.result.settings.robust:
+        _show_everyday_changes(run, model)
+    both_kinds = st.container()
+    _show_other_models(run, model)
+    with both_kinds:
+        show_two_kinds(run, model)
+
+
+def _show_everyday_changes(run: Run, model: Classifier) -> None:
     with st.spinner("Saving, shifting and resizing…"):
         trials = run.view("handling", lambda: {name: transfer(model, run.result, name) for name in HANDLINGS})
     st.header(handlings_summary(run.result, trials.values()), anchor=False)
     cards = (_card(HANDLING_TITLES[name], trial, run.result, with_image=True) for name, trial in trials.items())
     st.html(f'<div class="cards">{"".join(cards)}</div>')
-    _show_other_models(run, model)
 
 
 def _show_other_models(run: Run, model: Classifier) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from onepix_core.attacks.examples import examples, opening_run
 from onepix_core.errors import OnepixError
-from onepix_core.reporting.verdict import ATTACKER_NOTE, verdict
+from onepix_core.reporting.verdict import attacker_note, verdict
 from onepix_core.ui.parts.binding import bind
 from onepix_core.ui.parts.markup import as_text
 from onepix_core.ui.parts.model_picker import wait_for_model
@@ -66,9 +66,10 @@ def show_inspect_page() -> None:
                 pick_brush(run)
         with st.container(key=f"view-{module}"):
             import_module(f"{__package__}.{module}").show(run, model)
+        # Only Carry over handles the photo. The other views edit the model's input, whatever the attack did.
+        st.caption(attacker_note(run.result.settings.robust and module == "carry_over"))
     except OnepixError as error:
         st.info(as_text(error))
-    st.caption(ATTACKER_NOTE)
 
 
 def _wait_for_attack(state: State) -> None:

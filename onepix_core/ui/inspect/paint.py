@@ -27,6 +27,7 @@ _board = web_component("board")
 _SWATCHES = {
     name: "#" + bytes(colour).hex() for name, colour in zip(COLOUR_NAMES, CORNER_COLOURS.tolist(), strict=True)
 }
+_GREYS = {"black": "#000000", "dark grey": "#404040", "grey": "#808080", "light grey": "#c0c0c0", "white": "#ffffff"}
 
 
 @dataclass
@@ -62,7 +63,8 @@ def _show_easel(run: Run, model: Classifier, easel: _Easel) -> None:
         "size": painting.threat.size,
         "attackSize": run.result.threat.size,
         "edits": painting.now.edits,
-        "swatches": _SWATCHES,
+        "grey": painting.threat.grey,
+        "swatches": _GREYS if painting.threat.grey else _SWATCHES,
         "canUndo": len(painting.attempts) > 1,
         "note": painting_note(painting),
     }

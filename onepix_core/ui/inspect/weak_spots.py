@@ -98,6 +98,7 @@ def _show_map(run: Run, model: Classifier, state: _State, was_running: bool) -> 
         .ravel()
         .tolist(),
         "colours": COLOUR_NAMES,
+        "labelOnly": found.gives == "label",
         "answers": [spot_effect(found, index) for index in answers],
         "flipping": np.isin(answers, found.classes[found.flips]).tolist(),
     }

@@ -1,6 +1,6 @@
 """The attack's settings as widgets. An optimizer's own widgets are made from its fields."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -10,19 +10,29 @@ from onepix_core.ui.parts.binding import bind, bind_number
 from onepix_core.ui.parts.controls import control
 from onepix_core.ui.work.settings import ChosenSettings, ranges
 
+if TYPE_CHECKING:
+    from onepix_core.models.classifier import Classifier
+
 PIXELS_HELP = "The most edits allowed. With a size above 1, each is a square of several pixels."
 AUTO_HELP = "Uses as many as it takes to fool the model, then spends the rest of the tries on taking them away."
+ROBUST_HELP = (
+    "Puts dots on the photo itself, and looks for ones that still work after the photo has been trimmed, shrunk and "
+    "saved as a JPEG."
+)
 
 
 def pick_main_settings(chosen: ChosenSettings) -> None:
     with control("optimizer"):
         bind(st.selectbox, "Optimizer", chosen, "optimizer", options=OPTIMIZERS, format_func=optimizer_title)
         st.container(key="explanation").caption(OPTIMIZERS[chosen.optimizer].explanation)
-    pick_edits_and_budget(chosen)
+    pick_edits_and_budget(chosen, robust_label="Survive an upload")
 
 
-def pick_edits_and_budget(chosen: ChosenSettings) -> None:
-    with control("edits", "auto"):
+def pick_edits_and_budget(chosen: ChosenSettings, robust_label: str = "") -> None:
+    """Only a page that gives `robust_label` has that switch."""
+    with control("edits", "auto", gap=None):
+        if robust_label:
+            bind(st.toggle, robust_label, chosen, "robust", store=chosen.set_robust, help=ROBUST_HELP)
         bind(st.toggle, "Find the fewest pixels", chosen, "auto", help=AUTO_HELP)
     with control("edits", horizontal=True, wrap=False):
         if not chosen.auto:
@@ -30,6 +40,13 @@ def pick_edits_and_budget(chosen: ChosenSettings) -> None:
         _pick_number("Size", chosen, "size", help="Each edit is a square of this side.")
         help = f"The most images shown to the model; up to {ranges()['budget'][1]:,} here."
         _pick_number("Tries", chosen, "budget", step=100, help=help)
+
+
+def fill_unset(chosen: ChosenSettings, model: "Classifier") -> None:
+    """The controls were drawn before the model had loaded, so they are drawn again."""
+    if chosen.unset:
+        chosen.fill_unset(model)
+        st.rerun()
 
 
 def pick_seed(chosen: ChosenSettings, **layout: Any) -> None:

@@ -61,15 +61,14 @@ def load_choice(state: State) -> Choice | None:
         show_problem(error, name)
         return None
     state.fit = model.resize
-    if is_bundled(name) and picture.side > max(model.input_size):
+    if is_bundled(name) and max(picture.shape) > max(model.input_size):
         _offer_photo_model(state)
     return Choice(model, state.scene[1])
 
 
 def _offer_photo_model(state: State) -> None:
     def switch() -> None:
-        state.model = PHOTO_MODEL
-        state.find_fewest()
+        state.find_fewest(PHOTO_MODEL, robust=state.settings.robust)
 
     record = MODELS[PHOTO_MODEL]
     with control("model", "offer", horizontal=True, vertical_alignment="center"):

@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from onepix_core.attacks.settings import DEFAULT_OPTIMIZER
+from onepix_core.models.answers import Gives
 from onepix_core.reporting.about import CUT_SHORT, STALE
 from onepix_core.reporting.race import lane_answer, lane_ending
 from onepix_core.search.history import Frame
@@ -29,8 +30,8 @@ _component = web_component("race", "playback")
 
 def race_setup(state: State, optimizer: str = DEFAULT_OPTIMIZER) -> Setup:
     """Without the settings that only the Attack page shows."""
-    chosen = replace(state.settings, optimizer=optimizer, tuning={}, target=None, time_limit=None, fewest=False)
-    return chosen.setup(state.model, state.picture)
+    off: dict[str, Any] = {"tuning": {}, "target": None, "time_limit": None, "fewest": False, "robust": False}
+    return replace(state.settings, optimizer=optimizer, **off).setup(state.model, state.picture)
 
 
 def show_race(page: str, fresh: LiveRace, model: "Classifier", *, pressed: bool, messages: DeltaGenerator) -> LiveRace:
@@ -79,6 +80,7 @@ def _show_stage(live: LiveRace, was_running: bool, stale: bool) -> None:
         "asked": live.asked,
         "image": live.scene.image_uri,
         "fewest": live.setup.settings.fewest,
+        "labelOnly": live.scene.clean.gives == "label",
         "size": live.scene.size,
         "ticks": [*ticks[:: 1 + len(ticks) // MAX_TICKS], clock],
     } | live.describe(live, job is not None and not was_running)
@@ -89,14 +91,17 @@ def _show_stage(live: LiveRace, was_running: bool, stale: bool) -> None:
     _component(key="race", data=data, on_stop_change=job.stop if job else None)
 
 
-def lane_view(lane: Lane, still: Frame, labels: tuple[str, ...], **look: Any) -> dict[str, Any]:
+def lane_view(
+    lane: Lane, still: Frame, labels: tuple[str, ...], gives: Gives = "scores", **look: Any
+) -> dict[str, Any]:
     """With no seconds: here they would mostly show which lane ran while the page was being drawn."""
     ending = None
     if result := lane.result:
         at = result.found_at if result.found_at and not result.settings.fewest else result.queries
         ending = {"kind": result.outcome, "at": at, "text": lane_ending(result)}
     frames = [
-        frame.model_dump(mode="json", exclude={"bars"}) | {"answer": lane_answer(frame, labels), "needed": frame.needed}
+        frame.model_dump(mode="json", exclude={"bars"})
+        | {"answer": lane_answer(frame, labels, gives), "needed": frame.needed}
         for frame in lane.frames or (still,)
     ]
     return {"outcome": ending, "frames": frames, **look}

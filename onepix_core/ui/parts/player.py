@@ -4,12 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from onepix_core.attacks.result import Result
+from onepix_core.attacks.settings import Settings
 from onepix_core.attacks.stronger import stronger
+from onepix_core.reporting.bars import bar_change, bar_in_words, bar_share
 from onepix_core.reporting.verdict import caveat, verdict
-from onepix_core.reporting.wording import count, named, percent
+from onepix_core.reporting.wording import count, named
 from onepix_core.search.history import Frame, still_frame
 from onepix_core.ui.parts.components import web_component
+from onepix_core.ui.parts.sent import sent_view
 from onepix_core.ui.work.jobs import QUEUE
+from onepix_core.ui.work.photo_pair import PhotoPair
 from onepix_core.ui.work.scene import Scene
 
 WAITING = "Waiting for your turn: others are searching too."
@@ -36,12 +40,20 @@ def searching(key: str, scene: Scene, frames: Sequence[Frame], *, waiting: bool)
     return _payload(key, "searching", scene, frames, headline, note)
 
 
-def finished(key: str, scene: Scene, result: Result, note: str = "", *, offer: bool = False) -> dict[str, Any]:
+def search_kind(settings: Settings) -> dict[str, Any]:
+    unit = "dot" if settings.robust else "square" if settings.size > 1 else "pixel"
+    return {"fewest": settings.fewest, "robust": settings.robust, "unit": unit}
+
+
+def finished(
+    key: str, scene: Scene, result: Result, note: str = "", *, offer: bool = False, photos: PhotoPair | None = None
+) -> dict[str, Any]:
     """With `offer`, an attack that failed has a button for a stronger one."""
     edits = stronger(result) if offer else None
     replay_note = "Slowed down so that you can watch; the clock shows the real time."
     return _payload(key, "finished", scene, result.frames, "Searching…", replay_note) | {
-        "fewest": result.settings.fewest,
+        **search_kind(result.settings),
+        "upload": result.upload and sent_view(result, result.upload, photos),
         "verdict": {
             "outcome": result.outcome,
             "text": verdict(result),
@@ -62,13 +74,15 @@ def show_player(
 
 
 def bar_rows(scene: Scene, bars: Sequence[tuple[int, float]], *, changed: bool) -> list[dict[str, Any]]:
+    gives = scene.clean.gives
     return [
         {
             "label": scene.labels[index],
             "role": ("true", "rival", "other")[min(row, 2)],
-            "before": round(float(scene.confidences[index]), 4),
+            "before": round(float(scene.shares[index]), 4),
             "now": round(share, 4),
-            "text": f"{percent(scene.confidences[index])} → {percent(share)}" if changed else percent(share),
+            "said": bar_in_words(scene.labels[index], share, gives),
+            "text": bar_change(scene.shares[index], share, gives) if changed else bar_share(share, gives),
         }
         for row, (index, share) in enumerate(bars)
     ]
@@ -84,6 +98,7 @@ def _payload(key: str, status: str, scene: Scene, frames: Sequence[Frame], headl
         "photo": scene.photo_uri,
         "credit": scene.credit,
         "size": scene.size,
+        "labelOnly": scene.clean.gives == "label",
         "targeted": scene.goal.target is not None,
         "ticks": [frame.queries for frame in frames],
         "frames": [

@@ -27,10 +27,11 @@ def show_stage(runs: Runs, setup: Setup, chosen: ChosenSettings, preview: Scene 
         if active:
             waiting = not active.search.turn.seated.is_set()
             payload = player.searching(active.key, active.scene, active.search.frames, waiting=waiting)
-            payload["fewest"] = active.setup.settings.fewest
+            payload |= player.search_kind(active.setup.settings)
         elif shown:
             offer = shown.setup.has_subject_of(setup) and not is_hidden_by_link("edits")
-            payload = player.finished(shown.key, shown.scene, shown.result, shown.note, offer=offer)
+            photos = shown.search.photos
+            payload = player.finished(shown.key, shown.scene, shown.result, shown.note, offer=offer, photos=photos)
         elif preview:
             payload = player.preview(preview)
         else:

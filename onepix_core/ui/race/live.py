@@ -56,7 +56,8 @@ def _describe(live: LiveRace, over: bool) -> dict[str, Any]:
     for name, lane in lanes.items():
         colour, dashed = optimizer_look(name)
         still = still_frame(scene.goal, scene.clean)
-        views.append(lane_view(lane, still, scene.labels, title=optimizer_title(name), colour=colour, dashed=dashed))
+        look = {"title": optimizer_title(name), "colour": colour, "dashed": dashed}
+        views.append(lane_view(lane, still, scene.labels, scene.clean.gives, **look))
     if over:
         results = {name: lane.result for name, lane in lanes.items() if lane.result}
         text, note = race_verdict(results)

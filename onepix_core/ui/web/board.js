@@ -25,6 +25,7 @@ class Board {
     this.find(".clear").onclick = () => this.clear(...typed());
     this.find(".eraser").onclick = () => this.useTool(!this.erasing);
     this.find(".colour").oninput = () => this.useTool(false);
+    this.find(".level").oninput = ({ target }) => this.useColour(`#${target.valueAsNumber.toString(16).padStart(2, "0").repeat(3)}`);
     for (const kind of ["undo", "reset", "borrow"]) this.find(`.${kind}`).onclick = () => this.act({ kind });
   }
 
@@ -35,6 +36,8 @@ class Board {
     this.data = data;
     this.pending = first ? [] : this.pending.filter(({ number }) => number > data.done);
     if (first) this.find(".swatches").replaceChildren(...Object.entries(data.swatches).map((entry) => this.swatch(...entry)));
+    [this.find(".any-colour").hidden, this.find(".any-grey").hidden] = [data.grey, !data.grey];
+    if (first && data.grey) this.find(".level").dispatchEvent(new Event("input"));
     this.useTool(this.erasing);
     showAnswer(this.root, data);
     setText(this.find(".note"), data.note);
@@ -49,11 +52,14 @@ class Board {
   }
 
   swatch(name, value) {
-    const onclick = () => {
-      this.find(".colour").value = value;
-      this.useTool(false);
-    };
+    const onclick = () => this.useColour(value);
     return make("button", { title: name, ariaLabel: name, value, onclick, style: `background: ${value}` });
+  }
+
+  useColour(value) {
+    this.find(".colour").value = value;
+    this.find(".level").value = parseInt(value.slice(1, 3), 16);
+    this.useTool(false);
   }
 
   useTool(erasing) {

@@ -118,6 +118,12 @@ class Playback {
   }
 }
 
+// A label has no fitness, so until there are edits to count, words take the curve's place.
+function showCurve(chart, shown) {
+  chart.querySelector(".curve").style.visibility = chart.querySelector("figcaption").style.visibility = shown ? "" : "hidden";
+  chart.querySelector(".no-curve").hidden = shown;
+}
+
 const neededInWords = ({ needed, queries }) => `${needed ?? "no success"} after ${queries} tries`;
 const fitnessInWords = ({ best, queries }) => `${Math.exp(best).toPrecision(2)} after ${queries} tries (${best > 0 ? "" : "not "}fooled)`;
 

@@ -18,10 +18,23 @@ class Player extends Playback {
     this.find(".photo").hidden = !photo;
     if (photo) this.find(".photo img").src = photo;
     setText(this.find(".credit"), credit);
+    this.describeUpload(this.data.upload);
     const ratio = targeted
       ? "the target’s confidence ÷ the best other class’s"
       : "the best wrong class’s confidence ÷ the true class’s";
-    setText(this.find("details p"), `Fitness = ${ratio}. Above 1, the attack has succeeded. The axis is logarithmic.`);
+    const spare = this.data.robust ? ", averaged over handled copies and less a margin for safety" : "";
+    setText(this.find("details p"), `Fitness = ${ratio}${spare}. Above 1, the attack has succeeded. The axis is logarithmic.`);
+  }
+
+  // A robust attack ends on the photo itself, and on what the model made of each handled copy.
+  describeUpload(upload) {
+    if (!upload) return;
+    const picture = ({ uri, alt, blocky }) => make("img", { src: uri, alt, className: blocky ? "blocky" : "" });
+    const caption = ({ words, wrong }) => make("figcaption", { className: wrong ? "wrong" : "", title: words }, words);
+    this.find(".photos").replaceChildren(...upload.photos.map((each) => make("figure", {}, caption(each), picture(each))));
+    setText(this.find(".survived"), upload.summary);
+    const copy = (each) => make("li", { className: each.wrong ? "wrong" : "", title: `${each.how}: ${each.words}` }, picture(each), make("b", {}, each.words), make("small", {}, each.how));
+    this.find(".copies").replaceChildren(...upload.copies.map(copy));
   }
 
   draw(queries) {
@@ -33,6 +46,7 @@ class Player extends Playback {
     }
     this.stage.draw(moment, this.ended, this.wishes.marks);
     this.drawPair([momentOf(frames, 0), moment]);
+    this.find(".sent").hidden = !(this.ended && this.data.upload) || Boolean(this.head.comparison);
     const counting = Boolean(this.data.fewest && frame.needed);
     const [best, mean] = ["--rival", "--other"].map(this.look.colour);
     const curves = counting
@@ -40,6 +54,7 @@ class Player extends Playback {
       : [{ trace: trace("mean"), colour: mean, lineWidth: 2, dash: [2, 3] }, { trace: trace("best"), colour: best, tip: "" }];
     const values = counting ? neededLogs(frames) : frames.flatMap((each) => [each.best, each.mean]);
     this.find(".chart").classList.toggle("counting", counting);
+    showCurve(this.find(".chart"), counting || !this.data.labelOnly);
     drawCurves(this.find(".curve"), this.look, values, frames.at(-1).queries, curves, counting);
     drawBars(this.find(".bars"), frame.bars, next.bars, eased);
     this.drawWords(frame, counting);
@@ -62,7 +77,7 @@ class Player extends Playback {
       stage.draw(moments[side], true, this.wishes.marks);
       const top = bars.reduce((best, bar) => (bar.now > best.now ? bar : best));
       const caption = stage.canvas.previousSibling;
-      setText(caption, `${stage.title}: ${rejected ? "flagged" : `${top.label} ${top.text.split("→ ").at(-1)}`}`);
+      setText(caption, `${stage.title}: ${rejected ? "flagged" : top.said}`);
       caption.className = rejected || top.role === "true" ? "" : "wrong";
     });
   }
@@ -84,7 +99,7 @@ class Player extends Playback {
     const start = Math.exp(this.data.frames[0].best).toPrecision(2);
     const fitness = `A chart. Fitness goes from ${start} to ${fitnessInWords(frame)}; above 1 is fooled.`;
     setLabel(this.find(".curve"), counting ? `A chart of the edits needed: ${neededInWords(frame)}.` : fitness);
-    const unit = (this.data.size > 1 ? "square" : "pixel") + (frame.needed > 1 ? "s" : "");
+    const unit = this.data.unit + (frame.needed > 1 ? "s" : "");
     setText(this.find(".needed b"), counting ? `${frame.needed.toLocaleString("en")} ${unit}` : "");
   }
 }

@@ -36,6 +36,7 @@ class Race extends Playback {
       return uncharted ? [] : { trace: counting ? neededTrace(frames, queries) : moment.trace("best"), colour, dash: dashed ? [7, 4] : [], tip: String(index + 1) };
     });
     const margins = lanes.flatMap(({ frames }) => (counting ? neededLogs(frames) : frames.map(({ best }) => best)));
+    showCurve(this.find(".chart"), counting || !this.data.labelOnly);
     drawCurves(this.find(".curve"), this.look, margins, ticks.at(-1), curves.flat(), counting);
     setText(this.find(".chart b"), counting ? "Edits needed" : "How close to fooled");
     setText(this.find(".chart span"), counting ? "each search’s fewest so far" : "each search’s best fitness so far");

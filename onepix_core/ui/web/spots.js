@@ -29,6 +29,7 @@ class Spots {
     const entry = ([label, positions, colour]) => make("span", { style: `--colour: ${colour}` }, `${label} ${positions}`);
     this.find(".legend").replaceChildren(...(data.legend.length ? data.legend.map(entry) : ["No tried place flips it."]));
     this.find(".ramp").style.background = data.scale;
+    this.find(".closeness").hidden = data.labelOnly;
     this.find(".flip").style.background = data.flipColour;
     this.map.show(data.map, data.edits, data.size);
     this.flipped.show(data.flipped, [], data.size);
@@ -50,8 +51,9 @@ class Spots {
   }
 
   describe(grid, [x, y, colour, answer]) {
-    const { size, colours, answers } = this.data;
+    const { size, colours, answers, flipping, labelOnly } = this.data;
+    const worst = labelOnly && !flipping[answer] ? "" : ` in ${colours[colour]}`;
     grid.place(grid.cursor, x, y);
-    setText(this.find(".hover"), `${size > 1 ? "Square at" : "Pixel"} ${x}, ${y} in ${colours[colour]}: ${answers[answer]}`);
+    setText(this.find(".hover"), `${size > 1 ? "Square at" : "Pixel"} ${x}, ${y}${worst}: ${answers[answer]}`);
   }
 }

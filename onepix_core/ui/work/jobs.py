@@ -15,6 +15,8 @@ from itertools import count
 from threading import Event, Lock, Thread
 from typing import TypeVar
 
+from onepix_core.ui.work.photo_memory import room_for
+
 SEATS = 2
 TURN_SECONDS = 0.25
 STOPPING_SECONDS = 0.5
@@ -96,12 +98,12 @@ class Turn:
         finally:
             self.queue.leave()
 
-    def start(self, work: Callable[[], T]) -> Future[T]:
+    def start(self, work: Callable[[], T], *, photo_pixels: int = 0) -> Future[T]:
         """A daemon thread, unlike an executor's, does not keep the server alive after Ctrl-C."""
         future: Future[T] = Future()
 
         def run() -> None:
-            with self.seat():
+            with room_for(photo_pixels), self.seat():
                 settle(future, work)
 
         Thread(target=run, daemon=True, name="onepix-job").start()

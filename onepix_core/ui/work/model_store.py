@@ -1,5 +1,6 @@
 """Models shared by all visitors: each is loaded once, off the page's thread, and never changed."""
 
+import re
 from collections import OrderedDict
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -52,8 +53,8 @@ def is_ready(name: str) -> bool:
 
 
 def may_load(name: str) -> bool:
-    """A page never names a path, and only the host may name any timm model."""
-    return name in MODELS or name in OFFERED or (name.startswith(TIMM_PREFIX) and is_host())
+    """A page never names a file, so it loads no checkpoint. Only the host may name any timm model."""
+    return name in MODELS or name in OFFERED or (bool(re.fullmatch(rf"{TIMM_PREFIX}[\w.-]+", name)) and is_host())
 
 
 def forget_failures() -> None:

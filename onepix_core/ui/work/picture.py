@@ -23,8 +23,8 @@ class Picture:
     title: str
     data: bytes
     photo_uri: str
-    side: int
-    """The longer one, in pixels."""
+    shape: tuple[int, ...]
+    """(h, w), in pixels."""
     credit: str = ""
     """Only a bundled picture has one."""
     label: str | None = None
@@ -35,7 +35,7 @@ class Picture:
         """With `fit`, the file need not be decoded again for that model."""
         pixels, key = load_image(data), hashlib.sha256(data).hexdigest()
         fitted = {fit: fit(pixels)} if fit else {}
-        return cls(key, title, data, thumbnail_uri(pixels, PHOTO_SIDE), max(pixels.shape[:2]), "", label, fitted)
+        return cls(key, title, data, thumbnail_uri(pixels, PHOTO_SIDE), pixels.shape[:2], "", label, fitted)
 
     @classmethod
     def of(cls, title: str, pixels: Pixels, label: str | None = None) -> Self:
@@ -45,6 +45,10 @@ class Picture:
     def sample(self) -> str | None:
         """Its key, if it is bundled."""
         return self.key if self.credit else None
+
+    @property
+    def area(self) -> int:
+        return self.shape[0] * self.shape[1]
 
     def fitted(self, fit: Resize) -> Pixels:
         if fit not in self._fitted:

@@ -9,14 +9,18 @@ from uuid import uuid4
 
 from onepix_core.attacks.result import Result
 from onepix_core.errors import OnepixError
+from onepix_core.images.encoding import jpeg_bytes
+from onepix_core.images.reading import load_image
+from onepix_core.images.resizing import Resize
 from onepix_core.reporting.about import CUT_SHORT, about
 from onepix_core.search.history import still_frame
 from onepix_core.search.threat import visible_edits
 from onepix_core.ui.work import model_store
 from onepix_core.ui.work.jobs import STOPPING_SECONDS
+from onepix_core.ui.work.photo_memory import room_for
 from onepix_core.ui.work.picture import Picture
 from onepix_core.ui.work.scene import Scene
-from onepix_core.ui.work.searches import Search, watch
+from onepix_core.ui.work.searches import Search, judge, watch
 from onepix_core.ui.work.settings import Setup
 from onepix_core.ui.work.visitor import end_after_leaving
 
@@ -41,6 +45,8 @@ class Run:
     """Whether it was stopped because its visitor had gone."""
     model: "Classifier | None" = None
     """Once it has ended, only a model that the store cannot load again, such as Car colour's."""
+    fit: Resize | None = None
+    """The model's, if the run was made here."""
     search: Search = field(default_factory=Search)
     key: str = field(default_factory=lambda: uuid4().hex)
     began: float = field(default_factory=time.monotonic)
@@ -51,7 +57,7 @@ class Run:
         label = result.labels[result.goal.true_class] if result.labelled else None
         picture = picture or Picture.of("a saved run’s picture", result.original, label)
         scene = replace(Scene.of(result), photo_uri=picture.photo_uri, credit=picture.credit)
-        setup = Setup(result.model, picture, result.settings, result.goal.target)
+        setup = Setup(result.model, picture, result.settings.model_copy(update={"grey": False}), result.goal.target)
         return cls(setup, scene, opened=opened, search=Search.ended(result))
 
     @property
@@ -74,6 +80,18 @@ class Run:
             return "A saved run."
         return CUT_SHORT if self.cut_short else PICKED_NOTE if self.picked and self.result.success else ""
 
+    @property
+    def has_photo(self) -> bool:
+        """A run file holds only the model's view of it."""
+        return not self.opened or self.setup.picture.sample is not None
+
+    def attacked_jpeg(self) -> bytes:
+        """The file that a robust attack was judged on, painted again."""
+        assert self.fit
+        result, picture = self.result, self.setup.picture
+        with room_for(picture.area):
+            return jpeg_bytes(result.threat.on_photo(load_image(picture.data), self.fit, result.edits))
+
     def view(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Something that a page works out from the result, once."""
         if key not in self._views:
@@ -89,14 +107,15 @@ class Run:
     def cancel(self) -> None:
         """A search that others are watching goes on for them, and this run keeps it as it stands."""
         if self.running and self.model and not self.search.turn.stop.is_set() and not self.search.leave():
-            self.search = Search.ended(self._result_so_far(self.model))
+            so_far, robust = self._result_so_far(self.model), self.setup.settings.robust
+            self.search = judge(self.model, self.setup.picture, so_far) if robust else Search.ended(so_far)
 
     def abandon(self) -> None:
         self.cut_short = self.running
         self.cancel()
 
     def _result_so_far(self, model: "Classifier") -> Result:
-        scene, settings = self.scene, self.setup.settings
+        scene, settings = self.scene, self.setup.settings.model_copy(update={"grey": model.spec.channels == 1})
         frames = self.search.frames or (still_frame(scene.goal, scene.clean),)
         successes = [frame for frame in frames[1:] if frame.best > 0]
         edits = visible_edits((successes or frames)[-1].edits)
@@ -104,6 +123,7 @@ class Run:
         return Result(
             model=model.name,
             labels=model.labels,
+            gives=model.gives,
             settings=settings,
             goal=scene.goal,
             labelled=self.setup.picture.label in model.labels,
@@ -137,8 +157,9 @@ class Runs:
         self.cancel()
         setup, label = run.setup, run.setup.picture.label
         options = dict(setup.options, target=setup.target, label=label if label in model.labels else None)
-        run.model = model
-        run.search = watch(model, run.scene.original, options, bundled=setup.picture.sample is not None)
+        run.model, run.fit = model, model.resize
+        image = setup.picture if setup.settings.robust else run.scene.original
+        run.search = watch(model, image, options, bundled=setup.picture.sample is not None)
         self.active, self.wanted = run, False
         end_after_leaving(run, run.search.future)
         # A quick run is then shown whole, and a slow one opens with something to see.

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+
 from onepix_core.arrays import Floats, Pixels
 from onepix_core.attacks.result import Result
 from onepix_core.images.encoding import png_uri
@@ -27,8 +29,12 @@ class Scene:
         return cls(result.labels, result.original, result.clean, result.goal, result.settings.size, photo)
 
     @cached_property
-    def confidences(self) -> Floats:
-        return self.clean.confidences
+    def shares(self) -> Floats:
+        """The clean confidences as a frame's bars would have them: 0 where the model gave no score."""
+        clean = self.clean
+        if clean.gives == "label":
+            return np.where(np.arange(len(self.labels)) == clean.logits.argmax(), 1.0, 0.0)
+        return clean.confidences * [clean.has_score(index) for index in range(len(self.labels))]
 
     @cached_property
     def image_uri(self) -> str:

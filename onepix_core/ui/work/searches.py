@@ -2,17 +2,22 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakValueDictionary
 
+import numpy as np
+
 from onepix_core.arrays import Pixels
 from onepix_core.attacks.result import Result
+from onepix_core.images.reading import load_image
 from onepix_core.search.history import Frame
 from onepix_core.ui.work.jobs import Turn
+from onepix_core.ui.work.photo_pair import PhotoPair
+from onepix_core.ui.work.picture import Picture
 
 if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
@@ -32,6 +37,8 @@ class Search:
     has_news: Event = field(default_factory=Event)
     """Set once there is a frame or an end to show."""
     watchers: int = 0
+    photos: PhotoPair | None = None
+    """Of a robust search that has ended. Its result keeps no photo, which may take 150 MB."""
 
     @classmethod
     def ended(cls, result: Result) -> Self:
@@ -54,8 +61,11 @@ class Search:
         return True
 
 
-def watch(model: "Classifier", image: Pixels, options: dict[str, Any], *, bundled: bool) -> Search:
-    """A time limit makes a search depend on the clock, so such a one is never shared."""
+def watch(model: "Classifier", image: Pixels | Picture, options: dict[str, Any], *, bundled: bool) -> Search:
+    """A time limit makes a search depend on the clock, so such a one is never shared.
+
+    `image` is the model's input, or for a robust search the picture, which is unpacked only when its turn comes.
+    """
     key = object() if options.get("time_limit") else (model.name, _digest(image), frozenset(options.items()))
     with _lock:
         search = _searches.get(key)
@@ -67,7 +77,7 @@ def watch(model: "Classifier", image: Pixels, options: dict[str, Any], *, bundle
     return search
 
 
-def _start(model: "Classifier", image: Pixels, options: dict[str, Any]) -> Search:
+def _start(model: "Classifier", image: Pixels | Picture, options: dict[str, Any]) -> Search:
     from onepix_core.attacks.attack import attack
 
     search = Search()
@@ -79,10 +89,29 @@ def _start(model: "Classifier", image: Pixels, options: dict[str, Any]) -> Searc
             has_news.set()
         turn.pause(has_shown=len(frames) > 1)
 
-    search.future = turn.start(lambda: attack(model, image, stop=turn.stop, on_progress=keep, **options))
-    search.future.add_done_callback(lambda _: has_news.set())
+    return _run(search, image, lambda pixels: attack(model, pixels, stop=turn.stop, on_progress=keep, **options))
+
+
+def judge(model: "Classifier", picture: Picture, result: Result) -> Search:
+    """The last step of a robust search, for a visitor who has left one that goes on for others."""
+    from onepix_core.attacks.survival import judged
+
+    rng = np.random.default_rng(result.settings.seed + 1)
+    return _run(Search(frames=result.frames), picture, lambda photo: judged(result, model, photo, rng))
+
+
+def _run(search: Search, image: Pixels | Picture, work: Callable[[Pixels], Result]) -> Search:
+    def run() -> Result:
+        pixels = load_image(image.data) if isinstance(image, Picture) else image
+        result = work(pixels)
+        if result.photo is not None:
+            search.photos = PhotoPair.of(pixels, result.photo)
+        return result.model_copy(update={"photo": None})
+
+    search.future = search.turn.start(run, photo_pixels=image.area if isinstance(image, Picture) else 0)
+    search.future.add_done_callback(lambda _: search.has_news.set())
     return search
 
 
-def _digest(image: Pixels) -> bytes:
-    return hashlib.sha256(image.tobytes()).digest()
+def _digest(image: Pixels | Picture) -> Hashable:
+    return image.key if isinstance(image, Picture) else hashlib.sha256(image.tobytes()).digest()

@@ -1,13 +1,16 @@
 """An attack's settings as a visitor chooses them, and with a model and a picture, all that makes a result."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from onepix_core.attacks.settings import DEFAULT_OPTIMIZER, Settings
 from onepix_core.optimizers.base import Optimizer
 from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
 from onepix_core.ui.hosting import MAX_TRIES
 from onepix_core.ui.work.picture import Picture
+
+if TYPE_CHECKING:
+    from onepix_core.models.classifier import Classifier
 
 MAX_SIZE, MAX_SEED = 64, 2**31
 
@@ -54,6 +57,11 @@ class ChosenSettings:
     seed: int = 0
     time_limit: float | None = None
     fewest: bool = False
+    robust: bool = False
+    unset: set[str] = field(default_factory=set)
+    """The settings that are to be chosen for the model, once it has loaded."""
+    plain: dict[str, Any] = field(default_factory=dict)
+    """What making the attack robust has replaced, to be put back."""
     target: int | None = None
     tuning: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Optimizers' own settings, by the optimizer's name."""
@@ -62,7 +70,7 @@ class ChosenSettings:
         optimizer = make_optimizer(self.optimizer, self.tuning.get(self.optimizer))
         numbers = {name: vars(self)[name] for name in ranges()}
         numbers["pixels"] = "auto" if self.auto else self.pixels
-        settings = Settings(optimizer=optimizer, fewest=self.fewest or self.auto, **numbers)
+        settings = Settings(optimizer=optimizer, fewest=self.fewest or self.auto, robust=self.robust, **numbers)
         return Setup(model, picture, settings, self.target)
 
     def take(self, settings: Settings, target: int | None = None) -> None:
@@ -72,8 +80,29 @@ class ChosenSettings:
         for name, (low, high) in ranges().items():
             setattr(self, name, values[name] and min(max(values[name], low), high))
         self.fewest, self.target = settings.fewest and not self.auto, target
+        self.robust, self.unset = settings.robust, set()
         if type(settings.optimizer) in OPTIMIZERS.values():
             self.tune(settings.optimizer)
+
+    def set_robust(self, robust: bool) -> None:
+        """A robust attack needs larger edits and more tries than the controls had, so the switch sets those too."""
+        self.robust = robust
+        if robust:
+            self.plain = {name: vars(self)[name] for name in ("auto", "size", "budget")}
+            self.auto, self.unset = True, {"size", "budget"}
+        else:
+            vars(self).update(self.plain or {"size": 1})
+            self.plain, self.unset = {}, set()
+
+    def fill_unset(self, model: "Classifier") -> None:
+        """As `attack` would."""
+        from onepix_core.attacks.defaults import default_budget, default_size
+
+        pixels = "auto" if self.auto else self.pixels
+        budget = default_budget(model, pixels, make_optimizer(self.optimizer), robust=self.robust)
+        usual = {"size": default_size(model, self.robust), "budget": min(budget, MAX_TRIES())}
+        vars(self).update({name: usual[name] for name in self.unset})
+        self.unset = set()
 
     def tune(self, optimizer: Optimizer) -> None:
         self.optimizer, self.tuning[optimizer.name] = optimizer.name, optimizer.model_dump(exclude={"name"})

@@ -12,7 +12,7 @@ from onepix_core.images.gallery import cifar_sample, photographs
 from onepix_core.images.resizing import Resize
 from onepix_core.models.registry import DEFAULT_MODEL, OFFERED, is_bundled
 from onepix_core.optimizers.base import Optimizer
-from onepix_core.optimizers.table import make_optimizer
+from onepix_core.optimizers.table import OPTIMIZERS, make_optimizer
 from onepix_core.ui.work.car import CarState
 from onepix_core.ui.work.inspection import InspectState
 from onepix_core.ui.work.live_race import LiveRace
@@ -86,6 +86,17 @@ class State:
         self.settings.take(Settings(optimizer=optimizer or make_optimizer(example.optimizer), **numbers))
 
     def use_model(self, name: str) -> None:
+        """A robust attack stays robust, with dots that suit the new model."""
+        if robust := self.settings.robust:
+            self.settings.set_robust(False)
+        self._use_model(name)
+        if name in OFFERED and OFFERED[name].gives == "label":  # the usual optimizers need scores
+            self.racers = [each for each, kind in OPTIMIZERS.items() if not kind.needs_scores][::-1]
+            self.settings.optimizer = self.attacker = self.inspect.rival = self.racers[0]
+        if robust:
+            self.settings.set_robust(True)
+
+    def _use_model(self, name: str) -> None:
         """A new model brings its own example, unless the visitor has chosen a picture that suits it."""
         from_small = _is_small(self.model)
         self.model, self.settings.target, key = name, None, self.picture.key
@@ -99,12 +110,17 @@ class State:
         elif key in cifar_sample():
             self.use_picture(sample_picture(next(iter(photographs()))))
         if from_small or suggested:
-            self.find_fewest()
+            self.find_fewest(name)
 
-    def find_fewest(self) -> None:
+    def find_fewest(self, model: str, *, robust: bool = False) -> None:
         """The settings that fool nearly any photo. A large model seldom falls to a count that is fixed beforehand."""
-        white_box = self.model not in OFFERED or OFFERED[self.model].gives == "gradients"
-        self.settings = ChosenSettings(optimizer="guided" if white_box else "hotspot", auto=True)
+        optimizer = "guided"
+        if model in OFFERED:  # and so PyTorch has been imported
+            from onepix_core.attacks.defaults import default_optimizer
+
+            optimizer = default_optimizer(OFFERED[model], "auto")
+        self.model, self.settings = model, ChosenSettings(optimizer=optimizer, auto=True)
+        self.settings.set_robust(robust)
 
 
 def _is_small(name: str) -> bool:
