@@ -1,7 +1,7 @@
 """Every built-in architecture with random weights, on a small image, so that tests need no download."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache
 
 import timm
 import torch
@@ -16,7 +16,7 @@ from onepix_core.models.registry import MODELS
 SIDE = 112
 
 
-@lru_cache(maxsize=1)
+@cache
 def random_model(name):
     record = MODELS[name]
     if record.source == "bundled":

@@ -1,3 +1,4 @@
+import gc
 import shutil
 import sys
 
@@ -11,6 +12,11 @@ from onepix_core.images.gallery import find_sample
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # as the commands do, for quicker imports
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection looks through all of PyTorch
 
 
 @pytest.fixture(scope="session")

@@ -12,8 +12,9 @@ from tests.toys import constant, grey, toy, write_images
 MINE = ["cat/a.png", "cat/b.png", "dog/c.png"]
 
 
-def audited(folder, out):
-    return [clean.image for clean in audit(toy(constant), folder, out=out, budget=4, workers=1).study.header.clean]
+def audited(folder, out, **options):
+    done = audit(toy(constant), folder, out=out, budget=4, workers=1, **options)
+    return [clean.image for clean in done.study.header.clean]
 
 
 def assert_only_mine(folder):
@@ -25,7 +26,8 @@ def assert_only_mine(folder):
 @pytest.mark.parametrize("out", ["cat", "res", "cat/res", "train"])
 def test_after_an_audit_every_command_sees_just_the_users_images(out, tmp_path):
     folder = write_images(tmp_path / "in", dict.fromkeys(MINE, grey()))
-    assert audited(folder, folder / out) == audited(folder, folder / out) == audited(folder, tmp_path / "o") == MINE
+    assert audited(folder, folder / out) == audited(folder, folder / out) == MINE
+    assert audited(folder, tmp_path / "o", upload_sample=0) == MINE
     (folder / "latest").symlink_to(folder / out / "attacked")
     assert_only_mine(folder)
     (folder / out / "study.jsonl").unlink()

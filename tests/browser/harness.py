@@ -16,7 +16,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 
 def find_chromium(*preferred):
-    names = (*preferred, "chromium", "chromium-browser", "google-chrome")
+    names = (*preferred, "chromium", "chromium-browser", "google-chrome", "chromium-headless-shell")
     return os.environ.get("ONEPIX_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 

@@ -13,6 +13,7 @@ CHARTS = {"": 1, "Attack": 1, "Inspect": 0, "Race": 4, "Architectures": 2, "Defe
 
 @pytest.mark.parametrize("name", CHARTS)
 def test_a_page_fits_a_phone_and_says_in_words_what_it_draws(page, server, name):
+    page.emulate_media(reduced_motion="reduce")
     page.set_viewport_size(PHONE)
     page.goto(f"{server.url}/{name}")
     expect(page.locator("canvas, .js-plotly-plot").first).to_be_visible()
@@ -43,6 +44,7 @@ def test_keys_alone_choose_an_image_and_run_an_attack(page, server):
                 return
         pytest.fail("Tab never gets there.")
 
+    page.emulate_media(reduced_motion="reduce")
     open_attack(page, server)
     tab_to(page.locator("input[name=image]:checked"))
     page.keyboard.press("ArrowRight")

@@ -68,6 +68,7 @@ def test_downloads_open_again(page, server, cifar_cnn):
     assert f"into {cifar_cnn.labels[cifar_cnn.predict([image]).argmax()]}" in text
     assert np.array_equal(Result.from_json(stored).image, image)
 
+    page.emulate_media(reduced_motion="reduce")
     open_attack(page, server)
     press(page, "Open a run")
     upload(page, "run.json", stored)

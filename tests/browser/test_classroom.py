@@ -175,6 +175,7 @@ def test_streamlit_run_works_in_the_checkout_and_a_visitor_who_left_is_forgotten
 
 
 def test_the_replay_file_plays_offline_and_keeps_labels_as_text(page, server):
+    page.emulate_media(reduced_motion="reduce")
     open_attack(page, server)
     hostile = "</script><b>x</b>"
     press(page, "Open a run")
@@ -187,6 +188,7 @@ def test_the_replay_file_plays_offline_and_keeps_labels_as_text(page, server):
     html = download(page, "Replay as HTML").decode()
     page.goto("about:blank")
     page.context.set_offline(True)
+    page.emulate_media(reduced_motion="no-preference")
     page.set_content(html)
     expect(page.locator(".play")).to_have_text("Pause")
     expect(page.locator("[data-verdict=fooled]")).to_have_text(text)

@@ -194,6 +194,7 @@ def test_an_upload_is_not_held_against_a_model_that_disagrees(page, server, cifa
 
 
 def test_an_attack_that_ends_while_inspect_is_open_is_shown_with_no_click(page, server):
+    page.emulate_media(reduced_motion="reduce")
     attack_by_link(page, server, "optimizer=random&target=horse&budget=1&time_limit=8")
     enter(page, Tries=100_000)
     press(page, "Run attack")
