@@ -18,11 +18,14 @@ from onepix_core.search.objective import Objective
 from onepix_core.search.space import Space
 
 FIRST_MOST = 64  # edits in the largest of the first tries; each failed generation has four times as many
-PATTERNS = 4.0  # how far blotches and stripes then outweigh the ratings
+SCATTER = 2.5  # how far chance outweighs the ratings in them, since edits that crowd together do less,
+PATTERNS = 8.0  # and later blotches and stripes
 SHORTLIST = 128  # new edits come from this many of the most hopeful
 BID_SHARE = {"fewest": 0.2, "fixed": 0.4}
+FEW = 5  # with more edits held than this, bids seldom win and are made less often
 DROP_ONLY_SHARE = 0.15
-MOST_ADDED, ADDED_SHARE = 4, 0.3  # a trade brings in up to this many edits, or this share of those held
+MOST_ADDED, ADDED_SHARE = 5, 0.3  # a trade brings in up to this many edits, or this share of those held,
+BOLDNESS = 0.08  # and drops up to this share more strength than it should, as only a generation's best is kept
 
 
 class Boundary(Disguising):
@@ -51,7 +54,7 @@ class Boundary(Disguising):
             hopefuls = ratings.hopefuls(max(SHORTLIST, 2 * len(ratings.held)), asker.tried_alone & (wanted == 1))
             tries: list[Ints] = []
             for _ in range(4 * self.population):
-                if rng.random() < bid_share:
+                if rng.random() < bid_share * min(1, FEW / len(ratings.held)) ** 2:
                     names = asker.one_a_place(ratings.ranked(np.append(ratings.held, hopefuls), rng))[:wanted]
                 else:
                     names = asker.one_a_place(_trade(ratings, hopefuls, rng, smaller=robust))
@@ -94,18 +97,19 @@ def _scatter(ratings: Ratings, space: Space, count: int, patterns: float, rng: n
         zoom(np.eye(few), (side / few, 1), order=1) for side, few in zip(sides, coarse.shape[1:], strict=True)
     )
     pattern = (rows @ coarse @ columns.T).ravel()
-    appeal = (ratings.means + patterns * pattern + rng.standard_normal(len(pattern))).reshape(colours, -1)
+    appeal = (ratings.means + patterns * pattern + SCATTER * rng.standard_normal(len(pattern))).reshape(colours, -1)
     places = np.argsort(-appeal.max(axis=0))[:count]
     names: Ints = appeal[:, places].argmax(axis=0) * space.places + places
     return names
 
 
 def _trade(ratings: Ratings, hopefuls: Ints, rng: np.random.Generator, *, smaller: bool) -> Ints:
-    """Add a few hopeful edits, and drop as many weak ones as should leave the try right on the boundary."""
+    """Add a few hopeful edits, and drop as many weak ones as should leave the try about on the boundary."""
     most = max(MOST_ADDED, ADDED_SHARE * len(ratings.held))
     count = 0 if rng.random() < DROP_ONLY_SHARE else int((1 + most) ** rng.random())
     added, weakest_first = ratings.ranked(hopefuls, rng)[:count], ratings.ranked(ratings.held, rng)[::-1]
-    spare = ratings.spare + ratings.strengths(added).sum()
+    dared = BOLDNESS * rng.random() * ratings.strengths(ratings.held).sum()
+    spare = max(0, ratings.spare) + ratings.strengths(added).sum() + dared
     dropped = 1 + max(int(abs(ratings.strengths(weakest_first).cumsum() - spare).argmin()), count * smaller)
     return np.append(added, weakest_first[dropped:])
 

@@ -16,12 +16,12 @@ from onepix_core.optimizers.gain_map import best_first, contrasts
 from onepix_core.search.space import Space
 
 # A rating is the logarithm of a strength, so that a few edits can come to be far stronger than the rest.
-CONTRAST_POWER = 2.0  # the first guess favours colours unlike the image,
+CONTRAST_POWER = 3.0  # the first guess favours colours unlike the image,
 CENTRE_PULL = 1.5  # and the middle,
-DOUBT = 1.0  # with this variance
-INTERPLAY = 0.1  # the variance that no tries remove, as edits do not quite add up
+DOUBT = 1.5  # with this variance
+INTERPLAY = 0.2  # the variance that no tries remove, as edits do not quite add up
 NEAR = 1.2  # what is learned of an edit spreads this far on a 32×32 image,
-NEAR_SHARE = 0.4  # at up to this share,
+NEAR_SHARE = 0.6  # at up to this share,
 FLIP_LIKENESS = 0.3  # and this much of it to the colour with one channel flipped
 DRIFT = 0.02  # each new success brings back this share of the doubt
 FIRST_SPARE = 0.2  # the share of its strength that the first success is taken not to need
@@ -79,7 +79,7 @@ class Ratings:
         self._tell_neighbours(self.means - before)
 
     def _forecast(self, names: Ints) -> tuple[Ints, Floats, float, float]:
-        """A try's added and dropped edits, what each changes, its likely lead over the boundary, and that's spread."""
+        """The edits that a try adds or drops, what each changes, and the mean and spread of the try's lead."""
         mine, held = set(names.tolist()), set(self.held.tolist())
         changed = np.array([*(added := mine - held), *(held - mine)], np.int64)
         strengths = self.strengths(changed)
@@ -95,8 +95,7 @@ class Ratings:
 
 
 def _surprise(lead: float) -> tuple[float, float]:
-    """On learning that a normal variable with mean `lead` and variance 1 is above 0: the mean's rise, and the
-    variance's fall."""
+    """How far a normal variable's mean, `lead`, rises and its variance, 1, falls on learning that it is above 0."""
     lead = max(lead, -5)
     push = math.exp(-(lead**2) / 2) * math.sqrt(2 / math.pi) / math.erfc(-lead / math.sqrt(2))
     return push, push * (push + lead)
