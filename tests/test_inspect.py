@@ -2,6 +2,7 @@
 
 import json
 from itertools import product
+from pathlib import Path
 from threading import Event
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from scipy.stats import binomtest
 from torch import nn
 
@@ -45,6 +47,34 @@ def test_the_map_finds_the_planted_pixel_its_colour_and_its_class():
     assert map_summary(found).startswith("1 of 72 pixels can flip cat")
     stored = json.loads(found.to_json())
     assert (stored["version"], stored["margins"][3][8], COLOUR_NAMES[stored["colours"][3][8]]) == (3, 1.0, "yellow")
+
+
+def test_a_map_file_keeps_its_form():
+    found = vulnerability_map(toy(only_yellow_at_8_3, size=(4, 9)), grey(4, 9))
+    assert json.loads(found.to_json()) == json.loads((Path(__file__).parent / "stored/v3/map.json").read_bytes())
+
+
+def test_the_map_takes_a_picture_in_any_form(tmp_path):
+    model, picture = toy(weak_spot), Image.fromarray(grey())
+    picture.save(tmp_path / "grey.png")
+    for form in (tmp_path / "grey.png", picture, grey()[..., 0], torch.full((1, 3, 12, 12), 100 / 255)):
+        assert np.array_equal(vulnerability_map(model, form).image, grey())
+    with pytest.raises(OnepixError, match="from_module"):
+        vulnerability_map(nn.Flatten(), picture)
+
+
+def test_a_greyscale_model_gets_grey_edits_on_the_map_in_paint_and_by_accident():
+    model, spy = spied(weak_spot, channels=1)
+    found = vulnerability_map(model, grey())
+    assert found.record()["flips"] == [{"x": 8, "y": 3, "colour": "white", "label": "dog"}]
+    assert len(spy.seen) == 1 + 2 * 12 * 12
+    painting = Painting(grey(), found.goal, found.threat, [Attempt((), model.answer(grey()))])
+    painting.set(model, 1, 2, (255, 0, 0))
+    assert painting.now.edits == ((1, 2, 76, 76, 76),)
+    for kind in ACCIDENTS:
+        *_, spoiled = count_accidents(model, grey(), kind, 3)
+        assert (spoiled != 100).any()
+        assert not np.ptp(spoiled, axis=2).any()
 
 
 def test_the_map_equals_brute_force_on_the_untouched_module(cifar_cnn, opening_image):

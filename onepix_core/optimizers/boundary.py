@@ -68,7 +68,7 @@ class Boundary(Disguising):
 
             # 3. Rate the edits by the answers.
             fooled = asker.fooled(tries)
-            ratings.learn(tries, fooled)
+            ratings.learn(tries[: len(fooled)], fooled)
 
             # 4. Move to the smallest success, unless it is larger than the one held.
             if wins := [tries[index] for index in np.flatnonzero(fooled) if len(tries[index]) <= len(ratings.held)]:
@@ -135,9 +135,15 @@ class _Asker:
         return new
 
     def fooled(self, tries: list[Ints]) -> Mask:
-        if self.objective.threat.robust:
-            return np.array([self._survives(names) for names in tries])
-        return self._ask(tries)
+        """A robust attack's answers end at the first success, after which larger tries would go unchecked."""
+        if not self.objective.threat.robust:
+            return self._ask(tries)
+        answers = []
+        for names in tries:
+            answers.append(self._survives(names))
+            if answers[-1]:
+                break
+        return np.array(answers)
 
     def _survives(self, names: Ints) -> bool:
         """Fooling a few handled copies is not enough where the objective goes on to check fresh ones."""
