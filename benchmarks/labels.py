@@ -8,7 +8,7 @@ import argparse
 from contextlib import suppress
 from itertools import compress
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean, mean, median
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ import torch
 from benchmarks import data, runs
 from onepix_core import Classifier, attack, load_model
 
-START_STEPS = (30, 100, 300)
+START_STEPS = (30, 100, 300, 600)
 """For the salt-and-pepper attack that gives Pointwise its start. Its default, 1,000, would be the whole budget."""
 
 
@@ -126,17 +126,14 @@ def main():
 
     examples = data.cifar(model, options.data, data.CIFAR_MEASURING, options.images)
     counts = {
-        f"PointwiseAttack, {steps} steps to start": kept.get("peer", pointwise, model, examples, budget, steps),
+        f"Pointwise, {steps} steps to start": kept.get(f"peer {steps}", pointwise, model, examples, budget, steps),
         "`boundary`": kept.get("boundary", ours, label_only(model), examples, budget),
     }
-    print(
-        "| Search | Pixels, geometric mean | Median | Fooled by 1 pixel | By up to 3 | By up to 10 |"
-        + "\n|"
-        + "---|" * 6
-    )
+    print("| Search | Pixels, geometric mean | Mean | Median | Fooled by 1 pixel | By up to 3 | By up to 10 |")
+    print("|" + "---|" * 7)
     for name, pixels in counts.items():
         within = " | ".join(str(sum(count <= most for count in pixels)) for most in (1, 3, 10))
-        print(f"| {name} | {geometric_mean(pixels):.2f} | {median(pixels):g} | {within} |")
+        print(f"| {name} | {geometric_mean(pixels):.2f} | {mean(pixels):.1f} | {median(pixels):g} | {within} |")
 
 
 if __name__ == "__main__":

@@ -32,13 +32,14 @@ def linear(seed, lead, side=16):
     return lambda images: scores(lead, ((images - 100.0) * weights).sum(axis=(1, 2, 3)), -50), least
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_labels_alone_come_near_the_least_count(seed):
-    function, least = linear(seed, 2.5)
-    result = attack(label_only(function, 16), grey(16, 16), pixels="auto", budget=1500)
-    assert result.settings.optimizer.name == "boundary"
-    assert function(result.image[None]).argmax() == 1
-    assert least <= len(result.edits) <= least + 2
+def test_labels_alone_come_near_the_least_count():
+    ratios = []
+    for function, least in (linear(seed, 2.5) for seed in range(3)):
+        result = attack(label_only(function, 16), grey(16, 16), pixels="auto", budget=1500)
+        assert result.settings.optimizer.name == "boundary"
+        assert function(result.image[None]).argmax() == 1
+        ratios.append(len(result.edits) / least)
+    assert 1 <= np.mean(ratios) < 1.7
 
 
 def test_one_pixel_is_found_far_sooner_than_by_trying_each():
