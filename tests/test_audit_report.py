@@ -167,6 +167,7 @@ def test_every_call_is_stated_and_bounded_before_the_start(function, options, se
     assert sent <= 5 < done.calls == len(spy.seen) <= most
     assert f"This run made {len(spy.seen):,} calls" in done.report.read_text(encoding="utf-8")
     assert f"saw {seen}" in text_of(done.first_page)
+    assert done.to_dataframe()["confidence"].isna().all() == ("label" in seen)
     with pytest.raises(OnepixError, match=f"could make {most:,} calls"):
         run(out=tmp_path / "refused", max_calls=most - 1)
 

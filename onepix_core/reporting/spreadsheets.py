@@ -44,12 +44,13 @@ def attacks_table(study: Study) -> tuple[list[str], Iterable[list[object]]]:
 
     def cells(row: Row) -> list[object]:
         clean = study.clean[row.image, row.model]
-        outcome = [row.success, row.queries, clean.label, clean.confidence, _answer(row), row.confidence]
+        was, now, *margins = _scores(study, row.model, clean.confidence, row.confidence, clean.lead, row.margin)
+        outcome = [row.success, row.queries, clean.label, was, _answer(row), now]
         edits = "; ".join(" ".join(map(str, edit)) for edit in row.edits)
         checks = [*row.checks.model_dump().values(), attacked_file(row)] if row.checks else []
         adapted = "; ".join(f"{name}={value}" for name, value in row.adapted.items())
         search = [row.found_at, adapted, study.plan.budget_of(row.cell), row.needed]
-        return [*row.cell, *outcome, clean.lead, row.margin, edits, *checks, *search, *map(extras(row).get, more)]
+        return [*row.cell, *outcome, *margins, edits, *checks, *search, *map(extras(row).get, more)]
 
     outcome = ["success", "queries", "label", "clean_confidence", "answer", "confidence", "clean_margin", "log_fitness"]
     checks = [*Checks.model_fields, "attacked_image"] if study.plan.reality_checks else []
@@ -63,13 +64,18 @@ def images_csv(study: Study) -> str:
 
     def cells(clean: Clean) -> list[object]:
         status = "no label" if clean.status == "right" and not clean.labelled else STATUSES[clean.status]
-        answer = [clean.label * clean.labelled, _answer(clean), clean.confidence]
+        answer = [clean.label * clean.labelled, _answer(clean), *_scores(study, clean.model, clean.confidence)]
         return [clean.image, clean.model, status, *answer, "", *[clean.proved] * proofs]
 
     seen = map(cells, study.header.clean)
     skipped = [[image, "", "left out", "", "", "", reason, *[""] * proofs] for image, reason in study.header.skipped]
     headings = ["image", "model", "status", "label", "answer", "confidence", "reason", *["proved"] * proofs]
     return _csv(headings, [*seen, *skipped])
+
+
+def _scores(study: Study, model: str, *scores: float) -> Sequence[float | None]:
+    """Blank for a model that gives only a label, whose scores are stand-ins."""
+    return [None] * len(scores) if study.plan.model(model).gives == "label" else scores
 
 
 def _answer(record: Clean | Row) -> str:
