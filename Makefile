@@ -20,7 +20,7 @@ test: .venv/.dev
 	$(BIN)/pip install -e .
 	touch $@
 
-# Most of the 20,000 modules that pip would compile are never imported.
+# Most of the modules that pip would compile are never imported.
 .venv/.dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --no-compile -e ".[dev]"
 	touch $@ .venv/.app
