@@ -124,7 +124,9 @@ def test_the_commands_take_a_defence(onepix):
 def test_an_audit_shows_before_and_after(cifar_cnn, tmp_path):
     samples = list(cifar_sample().values())[:20]
     folder = write_images(tmp_path / "in", {f"{s.label}/{s.path.name}": s.path.read_bytes() for s in samples})
-    done = audit(cifar_cnn, folder, out=tmp_path / "out", pixels=2, budget=70, defence="censor", workers=1)
+    done = audit(
+        cifar_cnn, folder, out=tmp_path / "out", pixels=2, budget=70, defence="censor", upload_sample=0, workers=1
+    )
     before, after = done.findings
     assert done.rate == after.fooled.share
     model = defend(cifar_cnn, "censor", clean=[load_image(sample.path) for sample in samples])

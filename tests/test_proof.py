@@ -1,4 +1,5 @@
-from itertools import product
+import json
+from itertools import islice, product
 
 import numpy as np
 import pytest
@@ -6,10 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from onepix_core import OnepixError, defend
+from onepix_core import OnepixError, attack, defend, load_image, load_model
 from onepix_core.defences.proof import certify, prove
+from onepix_core.images.gallery import cifar_sample
 from onepix_core.images.masks import PAIRS, hidden_by, under_masks
 from onepix_core.models.masked import vote
+from onepix_core.optimizers.gain_map import best_first
+from onepix_core.reporting.lab.duel import Duel
+from onepix_core.scoring.gradient import lead_gradient
+from onepix_core.scoring.program import Program
+from onepix_core.scoring.scorer import Scorer
+from onepix_core.search.goal import Goal
+from onepix_core.search.space import CORNER_COLOURS
+from onepix_core.search.threat import ONE_PIXEL
 from tests.toys import grey, scores, spied, toy, weak_spot
 
 SIDE = 5
@@ -99,3 +109,55 @@ def test_a_proof_needs_the_masking_and_says_so():
     for model in (toy(weak_spot), defend(toy(weak_spot), "repair")):
         with pytest.raises(OnepixError, match="needs the masking"):
             certify(model, grey())
+
+
+@pytest.fixture(scope="module")
+def masked():
+    return defend(load_model("cifar-cnn-hardened"), "masking")
+
+
+def test_no_corner_colour_at_the_weakest_places_changes_a_proved_answer_on_a_real_image(cifar_cnn):
+    masked = defend(cifar_cnn, "masking")
+    images = (load_image(sample.path) for sample in cifar_sample().values())
+    proofs = [(image, prove(masked, image)) for image in islice(images, 12)]
+    image, proof = min((each for each in proofs if each[1].holds), key=lambda each: each[1].views.top_lead.min())
+    gradient = lead_gradient(cifar_cnn.network, image[None], *Goal(true_class=proof.answer).sides(10))[1]
+    places = best_first(abs(gradient).sum(axis=-1).ravel(), 16)
+    edits = [[(place % 32, place // 32, *colour)] for place in places for colour in CORNER_COLOURS]
+    assert (Scorer(masked, image, 500).settled(ONE_PIXEL.images(image, np.array(edits))).classes == proof.answer).all()
+
+
+def test_fast_scoring_recomputes_only_a_few_pixels_under_each_mask(masked, opening_image, monkeypatch):
+    changed, around = [], Program.around
+
+    def spy(program, base, images):
+        changed.extend((images != base.image).any(axis=3).sum(axis=(1, 2)))
+        return around(program, base, images)
+
+    monkeypatch.setattr(Program, "around", spy)
+    images = ONE_PIXEL.images(opening_image, ONE_PIXEL.space((32, 32)).random(24, np.random.default_rng(0)))
+    fast = Scorer(masked, opening_image, 500).settled(images)
+    assert np.allclose(fast.logits, masked.answers(images).logits, atol=1e-4)
+    assert sum(count <= 7 for count in changed) >= 5 * len(images)
+
+
+def test_a_duel_claims_a_proof_only_against_one_pixel():
+    plain = toy(weak_spot)
+    masked = defend(plain, "masking")
+
+    def verdict(**threat):
+        results = (attack(model, grey(), budget=300, **threat) for model in (plain, masked))
+        return Duel.of(*results, masked, prove(masked, grey())).verdict[0]
+
+    assert verdict() == "Proved: no single pixel, of any colour, can change the answer “cat”."
+    assert "falls to 1 square of 3×3, which its proof does not cover" in verdict(size=3)
+    assert "Proved" not in verdict(pixels=2)
+
+
+def test_the_command_puts_the_masking_on_and_says_what_is_proved(onepix):
+    code, text = onepix("certify . --model cifar-cnn-hardened")
+    assert (code, "in.png: Proved: no single pixel" in text) == (0, True)
+    assert "nothing is proved of it without --defence masking" in text
+    code, text = onepix("certify missing.png in.png --json")
+    assert "missing.png" in code
+    assert json.loads(text)["label"] == json.loads(onepix("predict in.png --defence masking --json")[1])["label"]

@@ -48,7 +48,7 @@ def certify(model: Classifier, image: ImageLike) -> bool:
     fail. Nothing is proved of two pixels or a square, nor that the answer is right.
 
     Args:
-        model: One with its masking on, from `defend(model, "masking")` or `load_model("cifar-cnn-certified")`.
+        model: One with its masking on, from `defend(model, "masking")`.
         image: As for `attack`.
 
     Example:

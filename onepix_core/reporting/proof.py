@@ -43,9 +43,7 @@ def proofs_in_all(holding: Sequence[bool], model: str, *, masks_added: bool) -> 
 
 def why_it_holds_or_not(proof: "Proof", labels: Sequence[str]) -> str:
     """To go with pictures of the five masks."""
-    masks = (
-        "Every pixel is hidden by one of five masks. It is black here; the model gets it filled in from round about."
-    )
+    masks = "Every pixel is hidden by one of five masks. Hidden pixels are black here; the model gets them filled in."
     if not proof.holds:
         return f"{masks} A proof needs one answer under all {len(PAIRS)} pairs. {proof_in_words(proof, labels)}"
     return (
