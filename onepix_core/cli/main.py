@@ -13,6 +13,7 @@ from onepix_core.cli.audit import audit
 from onepix_core.cli.certify import certify
 from onepix_core.cli.colour import colour
 from onepix_core.cli.explain import explain
+from onepix_core.cli.harden import harden
 from onepix_core.cli.lab import lab
 from onepix_core.cli.map import vulnerability_map_command
 from onepix_core.cli.models import models
@@ -22,7 +23,7 @@ from onepix_core.cli.train import train
 from onepix_core.errors import OnepixError
 
 commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (app, attack, predict, explain, audit, certify, models, train):
+for command in (app, attack, predict, explain, audit, certify, models, train, harden):
     commands.command()(command)
 commands.command("map")(vulnerability_map_command)
 commands.add_typer(lab, name="lab")

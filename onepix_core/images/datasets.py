@@ -74,14 +74,19 @@ class DataSet:
                 files, labels = self._files[split][sample(len(self._files[split]))], self._labels
                 pictures = (load_image(file.path) for file in files)
                 classes = np.array([labels.index(str(file.label)) for file in files])
-            with tempfile.TemporaryFile(dir=cache_folder()) as spill:  # all of CelebA at 224 px is 24 GB
-                images = np.asarray(np.memmap(spill, np.uint8, "w+", shape=(len(classes), *resize.size, 3)))
+            images = room_on_disk(len(classes), resize.size)
             for index, picture in enumerate(pictures):
                 images[index] = resize(picture)
                 if on_progress:
                     on_progress(index + 1, len(images))
             self._loaded[split, resize, most] = LabelledImages(images, classes, labels)
         return self._loaded[split, resize, most]
+
+
+def room_on_disk(count: int, size: tuple[int, int]) -> Pixels:
+    """An empty batch (count, h, w, 3) in a temporary file, since all of CelebA at 224 px is 24 GB."""
+    with tempfile.TemporaryFile(dir=cache_folder()) as spill:
+        return np.asarray(np.memmap(spill, np.uint8, "w+", shape=(count, *size, 3)))
 
 
 def class_folders(folder: Path) -> tuple[dict[str, list[Subject]], tuple[str, ...]]:

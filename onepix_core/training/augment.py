@@ -8,13 +8,13 @@ MAX_SHIFT = 3
 CUTOUT_SIDE = 8
 
 
-def augment(images: Pixels, rng: np.random.Generator, *, cutout: bool) -> Pixels:
+def augment(images: Pixels, rng: np.random.Generator, *, cutout: bool, mirror: bool = True) -> Pixels:
     count, height, width, _ = images.shape
     margin = (MAX_SHIFT, MAX_SHIFT)
     padded = np.pad(images, ((0, 0), margin, margin, (0, 0)), mode="reflect")
     rows = rng.integers(0, 2 * MAX_SHIFT + 1, (count, 1)) + np.arange(height)
     columns = rng.integers(0, 2 * MAX_SHIFT + 1, (count, 1)) + np.arange(width)
-    columns = np.where(rng.random((count, 1)) < 0.5, columns[:, ::-1], columns)
+    columns = np.where(rng.random((count, 1)) < 0.5 * mirror, columns[:, ::-1], columns)
     moved: Pixels = padded[np.arange(count)[:, None, None], rows[:, :, None], columns[:, None, :]]
     if not cutout:
         return moved

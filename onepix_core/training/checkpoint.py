@@ -20,6 +20,8 @@ class Checkpoint:
     path: Path
     recipe: str
     """Names the data and the settings; another recipe's checkpoint is refused."""
+    every_seconds: float = 0
+    """The least time between two saves."""
 
     def save(self, body: nn.Module, optimizer: Optimizer, epochs_done: int) -> None:
         tensors = dict(body.state_dict())

@@ -1,6 +1,7 @@
 """`fit`: the one training loop, from a new network to a model folder. After a kill it resumes."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,10 @@ from onepix_core.training.recipes import Recipe
 
 BATCH_SIZE = 128
 WARM_UP_SHARE = 0.15
+LEAST_SIZE = 0.01
+"""In tuning, a tensor with smaller weights than this learns as if it had these."""
+HASTE = 3
+"""In tuning, the first layer learns this many times faster than the middle one, and the last as much slower."""
 
 Scores = Callable[[Pixels], Tensor]
 Loss = Callable[[Scores, Ints, np.random.Generator], Tensor]
@@ -43,6 +48,8 @@ class Task:
     fingerprint: str
     """Names the data and the settings, so that another task's checkpoint is refused."""
     normalisation: tuple[tuple[float, ...], tuple[float, ...]] = NORMALISATION
+    channels_last: bool = True
+    """The quicker layout, which not every network can take."""
 
 
 def fit(
@@ -67,20 +74,21 @@ def fit(
         checkpoint.path.unlink()
 
 
-def run_epochs(body: nn.Module, task: Task, device: str, checkpoint: Checkpoint, on_progress: Progress | None) -> None:
+def run_epochs(
+    body: nn.Module, task: Task, device: str, checkpoint: Checkpoint | None, on_progress: Progress | None
+) -> None:
     """Gradient descent, at a rate that rises and then falls to zero in straight lines."""
     recipe, images = task.recipe, task.images
     # Channels-last is quicker, but on MPS some versions of PyTorch get its gradients wrong.
-    layout = torch.contiguous_format if device == "mps" else torch.channels_last
-    body.to(device, memory_format=layout).train()  # type: ignore[call-overload]
-    optimizer = (
-        torch.optim.AdamW(body.parameters(), weight_decay=0.05, fused=True)
-        if recipe.adam
-        else torch.optim.SGD(body.parameters(), momentum=0.9, weight_decay=5e-4, nesterov=True, fused=True)
-    )
+    layout = torch.contiguous_format if device == "mps" or not task.channels_last else torch.channels_last
+    body.to(device, memory_format=layout).train(not recipe.tuning)  # type: ignore[call-overload]
+    for layer in body.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.train()
+    optimizer = _optimizer(body, recipe)
     mean, std = (torch.tensor(values, device=device)[:, None, None] for values in task.normalisation)
-    batches, quick = math.ceil(images / BATCH_SIZE), _has_bfloat16(device)
-    steps = recipe.epochs * batches
+    batches, quick = 1 if recipe.sample else math.ceil(images / BATCH_SIZE), _has_bfloat16(device)
+    steps, saved_at = recipe.epochs * batches, time.monotonic()
 
     def scores(pixels: Pixels) -> Tensor:
         inputs = (torch.from_numpy(pixels).to(device).permute(0, 3, 1, 2) / 255 - mean) / std
@@ -88,12 +96,15 @@ def run_epochs(body: nn.Module, task: Task, device: str, checkpoint: Checkpoint,
             logits: Tensor = body(inputs.contiguous(memory_format=layout))
         return logits.float()
 
-    for epoch in range(checkpoint.restore(body, optimizer), recipe.epochs):
+    for epoch in range(checkpoint.restore(body, optimizer) if checkpoint else 0, recipe.epochs):
         rng = np.random.default_rng([task.seed, epoch])  # so that a resumed training draws the same batches,
         torch.manual_seed(int(rng.spawn(1)[0].integers(2**63)))  # and drops out the same units
-        for step, batch in enumerate(np.array_split(rng.permutation(images), batches), epoch * batches):
+        for step, batch in enumerate(
+            np.array_split(rng.permutation(images)[: recipe.sample], batches), epoch * batches
+        ):
             rate = np.interp((step + 0.5) / steps, [0, WARM_UP_SHARE, 1], [0, recipe.peak_rate, 0])
-            optimizer.param_groups[0]["lr"] = float(rate)
+            for group in optimizer.param_groups:
+                group["lr"] = float(rate) * group.get("scale", 1)
             optimizer.zero_grad()
             task.loss(scores, batch, rng).backward()
             if recipe.clip:
@@ -101,8 +112,23 @@ def run_epochs(body: nn.Module, task: Task, device: str, checkpoint: Checkpoint,
             optimizer.step()
             if on_progress:
                 on_progress(step + 1, steps)
-        checkpoint.save(body, optimizer, epoch + 1)
+        if checkpoint and (epoch + 1 == recipe.epochs or time.monotonic() - saved_at >= checkpoint.every_seconds):
+            checkpoint.save(body, optimizer, epoch + 1)
+            saved_at = time.monotonic()
     body.to("cpu")
+
+
+def _optimizer(body: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+    if recipe.tuning:
+        tensors = list(body.parameters())
+        groups = [
+            {"params": [tensor], "scale": haste * max(LEAST_SIZE, float(tensor.detach().square().mean().sqrt()))}
+            for tensor, haste in zip(tensors, np.geomspace(HASTE, 1 / HASTE, len(tensors)).tolist(), strict=True)
+        ]
+        return torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+    if recipe.adam:
+        return torch.optim.AdamW(body.parameters(), weight_decay=0.05, fused=True)
+    return torch.optim.SGD(body.parameters(), momentum=0.9, weight_decay=5e-4, nesterov=True, fused=True)
 
 
 def _has_bfloat16(device: str) -> bool:

@@ -18,6 +18,11 @@ class Recipe:
     """The longest gradient allowed."""
     agreement: float = 0
     """The weight of the difference between the scores of a clean image and of its noisy copy."""
+    sample: int | None = None
+    """If set, an epoch is a single step on this many random images, so that a training can be of any length."""
+    tuning: bool = False
+    """For a trained network of any kind. Only BatchNorm is in training mode, so there is no dropout, and the rate is a
+    share of each tensor's usual size, so that it does not depend on the network's scale."""
 
 
 RECIPES = {

@@ -20,6 +20,7 @@ from onepix_core.models.loading import load_model
 from onepix_core.models.network import copy_module
 from onepix_core.models.outputs import with_both_classes
 from onepix_core.models.variants import INPUT_SIZES, Variant, find_variant
+from onepix_core.training.agreement import disagreement
 from onepix_core.training.augment import augment
 from onepix_core.training.loop import Loss, Scores, Task, fit
 from onepix_core.training.noise import with_pixels, with_squares
@@ -120,13 +121,7 @@ def _loss(data: LabelledImages, variant: Variant, recipe: Recipe) -> Loss:
         logits = with_both_classes(scores(images))
         total = functional.cross_entropy(logits, torch.from_numpy(classes).to(logits.device))
         if variant.noise == "pixels":
-            total = total + recipe.agreement * _disagreement(*logits.chunk(2))
+            total = total + recipe.agreement * disagreement(*logits.chunk(2))
         return total
 
     return loss
-
-
-def _disagreement(clean: Tensor, noisy: Tensor) -> Tensor:
-    """The variance of the change in the logits, weighted to the classes in the running: only they can flip."""
-    weights, change = (clean.detach() / 2).softmax(dim=1), noisy - clean
-    return (weights * (change - (weights * change).sum(dim=1, keepdim=True)) ** 2).sum(dim=1).mean()

@@ -1,0 +1,1 @@
+"""Hardening a user’s model: the images, the plan, and the attacks before and after."""

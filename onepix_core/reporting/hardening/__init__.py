@@ -1,0 +1,1 @@
+"""`harden`, and what it found in words."""

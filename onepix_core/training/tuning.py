@@ -1,0 +1,104 @@
+"""Fine-tune a copy of any trained network, against stray edits or under the masks."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from onepix_core.arrays import Ints, Pixels, Progress
+from onepix_core.images.masks import PAIRS, under_masks
+from onepix_core.models.answers import Answers
+from onepix_core.models.classifier import Classifier
+from onepix_core.models.network import Network, copy_module
+from onepix_core.scoring.devices import choose_device
+from onepix_core.scoring.scorer import Scorer
+from onepix_core.training.agreement import disagreement
+from onepix_core.training.augment import augment
+from onepix_core.training.checkpoint import Checkpoint
+from onepix_core.training.loop import Diverged, Loss, Scores, Task, run_epochs
+from onepix_core.training.noise import with_stray_edits
+from onepix_core.training.recipes import Recipe
+
+TUNING = Recipe(1, 0.01, clip=5, agreement=1, tuning=True)
+CLEAN_SHARE = 0.25
+SMALL_AREA, SMALL_SAMPLE, LARGE_SAMPLE = 64 * 64, 32, 16
+TIMED_STEPS = 4
+
+
+def images_a_step(model: Classifier) -> int:
+    return SMALL_SAMPLE if np.prod(model.input_size) <= SMALL_AREA else LARGE_SAMPLE
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Everything that decides the new weights."""
+
+    model: Classifier
+    images: Pixels
+    """(n, h, w, 3), at the model's input size."""
+    classes: Ints
+    steps: int
+    seed: int = 0
+    masks: bool = False
+    """Train under the masks, and not against edits."""
+
+    def run(self, device: str, checkpoint: Checkpoint | None = None, on_progress: Progress | None = None) -> nn.Module:
+        """The tuned copy of the model's `network.body`."""
+        source = self.model.network
+        assert source, "harden() refuses a model without gradients"
+        recipe = replace(TUNING, epochs=self.steps, sample=images_a_step(self.model))
+        mean, std = (tuple(values.flatten().tolist()) for values in (source.mean, source.std))
+        network = copy_module(source).requires_grad_(True)
+        quick = _takes_channels_last(source, self.images[:2])
+        task = Task(lambda: network, self._loss(device), len(self.images), recipe, self.seed, "", (mean, std), quick)
+        with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
+            run_epochs(network, task, choose_device(device), checkpoint, on_progress)
+        if not all(tensor.isfinite().all() for tensor in network.parameters()):
+            raise Diverged("The training diverged; try another seed.")
+        network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        return network.get_submodule("body")
+
+    def seconds_a_step(self, device: str) -> float:
+        """From a few steps on a copy that is thrown away. The first, and any pause, are left out by the median."""
+        times: list[float] = []
+        replace(self, steps=TIMED_STEPS).run(device, on_progress=lambda *_: times.append(time.perf_counter()))
+        return median(later - earlier for earlier, later in pairwise(times))
+
+    def _loss(self, device: str) -> Loss:
+        """The copy sees changed images, and should score them as the old model scores the clean ones.
+
+        Asking it only to agree with itself, as `train` does, costs a short training far more accuracy.
+        """
+        old_model = Scorer(self.model, self.images[0], len(self.images), device, windows=False)
+
+        def loss(scores: Scores, batch: Ints, rng: np.random.Generator) -> Tensor:
+            # No mirrors: to a model of digits or road signs, a mirrored image is another class.
+            clean = augment(self.images[batch], rng, cutout=False, mirror=False)
+            if self.masks:
+                logits = scores(_under_random_pairs(clean, rng))
+            else:
+                kept = int(CLEAN_SHARE * len(clean))
+                logits = scores(np.concatenate([clean[:kept], with_stray_edits(clean[kept:], rng)]))
+            wanted = torch.from_numpy(Answers.joined(old_model(clean)).logits).to(logits)
+            truth = torch.from_numpy(self.classes[batch]).to(logits.device)
+            return functional.cross_entropy(logits, truth) + TUNING.agreement * disagreement(wanted, logits)
+
+        return loss
+
+
+def _under_random_pairs(images: Pixels, rng: np.random.Generator) -> Pixels:
+    return np.array([under_masks(image[None], PAIRS[rng.integers(len(PAIRS))])[0] for image in images])
+
+
+def _takes_channels_last(network: Network, images: Pixels) -> bool:
+    """A network that flattens its maps with `view` does not."""
+    with suppress(RuntimeError), torch.no_grad():
+        copy_module(network).to(memory_format=torch.channels_last)(network.normalise(images))  # type: ignore[call-overload]
+        return True
+    return False
