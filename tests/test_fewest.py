@@ -87,3 +87,8 @@ def test_the_command_and_the_run_file(onepix, tmp_path):
     assert Result.from_json((tmp_path / "run.json").read_bytes()).settings.pixels == "auto"
     with pytest.raises(OnepixError, match="pixels should be"):
         attack(toy(constant), grey(), pixels="few")
+
+
+def test_guided_tries_single_pixels_first_on_a_small_picture(cifar_cnn, opening_image):
+    assert attack(cifar_cnn, opening_image, budget=100).success
+    assert len(attack(cifar_cnn, opening_image, pixels="auto").edits) == 1

@@ -23,7 +23,7 @@ from onepix_core.search.handled_copies import HandledCopies
 from onepix_core.search.handled_objective import HandledObjective
 from onepix_core.search.history import Frame
 from onepix_core.search.objective import Limits, Objective, Scored, SearchOver, StopReason
-from onepix_core.search.threat import visible_edits
+from onepix_core.search.threat import count_visible, visible_edits
 
 
 def attack(
@@ -124,11 +124,19 @@ def attack(
         return result_of(best, clean)
     if not robust:
         return result_of(best, best.answer if objective.success else model.answer(threat.image(canvas, best.edits)))
-    for candidate in objective.successes[::-1][:MOST_JUDGED] or [best]:
+    for candidate in _to_judge(objective.successes) or [best]:
         if (result := judged(result_of(candidate, candidate.answer), model, image, rng, objective.report)).success:
             break
     objective.end_on(candidate)
     return result.model_copy(update={"frames": objective.history.frames, "seconds": objective.seconds})
+
+
+def _to_judge(successes: list[Scored]) -> list[Scored]:
+    """The smallest ones in turn, and last a safe one: with twice the edits of the smallest, or else the largest."""
+    smallest_first = successes[::-1]
+    close, rest = smallest_first[: MOST_JUDGED - 1], smallest_first[MOST_JUDGED - 1 :]
+    safe = [each for each in rest if count_visible(each.edits) >= 2 * count_visible(close[0].edits)]
+    return close + (safe[:1] or rest[-1:])
 
 
 def _search(settings: Settings, objective: Objective, rng: np.random.Generator) -> StopReason:

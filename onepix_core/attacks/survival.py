@@ -19,7 +19,7 @@ from onepix_core.search.goal import Goal
 MOST_HANDLINGS = 2 * HANDLINGS
 """A handling that is left out is replaced, until this many have been drawn."""
 MOST_JUDGED = 3
-"""If the smallest success of a search fails here, the next larger ones are judged, up to this many in all."""
+"""If the smallest success of a search fails here, larger ones are judged, up to this many in all."""
 PREVIEW_SIDE = 160
 
 

@@ -5,6 +5,7 @@ more. Each step sets the places where that mean promises most: more of them afte
 """
 
 from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
 
@@ -18,6 +19,7 @@ FIRST_COUNT = 20  # edits at first, for each logit of the clean margin
 GROW, RISE = 1.5, 1.03  # a failure multiplies the count by this: before the first success, and after it
 CUT = 0.8  # and a success by this
 FIRST_SWAP, SWAP = 0.3, 0.01  # the share of the places that a step may swap, before and after the first success
+PATIENCE, LATE_SWAP = 16, 0.08  # with no success after this many steps, large swaps are only going round in circles
 # A robust attack's dots each do more, and it can afford fewer steps.
 FIRST_DOTS, DOTS_A_LOGIT, DOT_SWAP, DOT_FACTORS = 24, 6, 0.08, (0.65, 1.2)
 
@@ -32,13 +34,13 @@ def smallest_successes(objective: Objective) -> Iterator[Worths]:
     mean, gradient = np.zeros(objective.image.shape, np.float32), objective.gradient(space.corner_edits(places))
     lead, swap = -objective.clean_margin, DOT_SWAP if robust else SWAP
     wanted = FIRST_DOTS + DOTS_A_LOGIT * lead if robust else FIRST_COUNT * lead
-    while True:
+    for step in count():
         mean = (1 - FORGET) * mean + gradient / (np.linalg.norm(gradient) or 1)
         gains = space.corner_gains(mean, objective.image).reshape(-1, space.places)
         promise = np.where(apart.ravel(), gains.max(axis=0), -np.inf)
 
         wanted = max(1, min(wanted, len(smallest) - 1 if smallest else cap))
-        swapped = max(1, round((swap if smallest else FIRST_SWAP) * wanted))
+        swapped = max(1, round((swap if smallest else FIRST_SWAP if step < PATIENCE else LATE_SWAP) * wanted))
         kept = places[np.argsort(-promise[places], kind="stable")][: round(wanted) - swapped]
         promise[kept] = -np.inf
         places = np.concatenate([kept, best_first(promise, round(wanted) - len(kept))])
