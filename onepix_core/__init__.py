@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier as Classifier
     from onepix_core.models.loading import load_model as load_model
     from onepix_core.reporting.audit.running import audit as audit
+    from onepix_core.reporting.hardening.running import harden as harden
 
 # PyTorch's threads otherwise spin while they wait, which makes a busy machine crawl. It reads this as it is imported.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
@@ -31,6 +32,7 @@ _HOMES = {
     "audit": "reporting.audit.running",
     "certify": "defences.proof",
     "defend": "defences.defend",
+    "harden": "reporting.hardening.running",
     "load_image": "images.reading",
     "load_model": "models.loading",
     "suspects": "defences.defended",
