@@ -1,8 +1,8 @@
 """Run the studies that the Race and Architectures pages open on. After a kill it resumes.
 
-Usage: python scripts/make_studies.py [race] [architectures]
+Usage: python scripts/make_studies.py [race] [race-three-pixels] [architectures] [architectures-fewest]
 
-To run one afresh, delete its file in assets/studies first.
+To run one afresh, delete its file in assets/studies first. LOKY_MAX_CPU_COUNT=1 keeps it to one core.
 """
 
 import sys

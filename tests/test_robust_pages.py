@@ -1,20 +1,22 @@
 """What the pages do with a robust attack, short of a browser."""
 
+import gc
 import io
+import weakref
 from threading import Event
 
 import numpy as np
 from PIL import ExifTags, Image
 
-from onepix_core import attack
+from onepix_core import attack, load_image
 from onepix_core.explain.carry_over import two_kinds
-from onepix_core.ui.work import photo_memory, runs
+from onepix_core.ui.work import photo_memory, runs, searches
 from onepix_core.ui.work.jobs import Turn
 from onepix_core.ui.work.picture import Picture
 from onepix_core.ui.work.scene import Scene
 from onepix_core.ui.work.settings import ChosenSettings
 from onepix_core.ui.work.state import State
-from tests.toys import grey, scores, toy
+from tests.toys import constant, grey, scores, toy
 
 
 def red_spot(images):
@@ -31,9 +33,17 @@ def test_the_download_is_the_judged_photo_at_full_size_and_the_run_keeps_none_of
         model.name, Picture.read("", file.getvalue())
     )
     solo = attack(model, grey(90, 120), **setup.options)
+    unpacked = []
+
+    def unpack(data):
+        unpacked.append(weakref.ref(photo := load_image(data)))
+        return photo
+
+    monkeypatch.setattr(searches, "load_image", unpack)
     runs.Runs().start(run := runs.Run(setup, Scene.of(solo)), model)
     assert run.result.success
-    assert run.result.photo is None
+    gc.collect()
+    assert [run.result.photo, unpacked[0]()] == [None, None]
     saved = Image.open(io.BytesIO(run.attacked_jpeg()))
     assert (saved.format, saved.size, dict(saved.getexif())) == ("JPEG", (120, 90), {})
     assert np.array_equal(model.resize(np.array(saved)), solo.image)
@@ -70,3 +80,17 @@ def test_the_switch_outlasts_a_change_of_model_and_then_puts_the_controls_back()
     state.use_model("cifar-cnn")
     state.settings.set_robust(False)
     assert state.setup.settings.threat == (1, 1, False, False)
+
+
+def test_a_visitor_who_stops_a_shared_robust_search_gets_theirs_judged(monkeypatch):
+    monkeypatch.setattr(runs, "end_after_leaving", lambda *_: None)
+    model, picture = toy(constant, name="endless and robust"), Picture.of("", grey(30, 40))
+    setup = ChosenSettings(robust=True, size=2, budget=10**7).setup(model.name, picture)
+    scene = Scene.of(attack(model, grey(30, 40), budget=1))
+    leaver, stayer = (runs.Run(setup, scene) for _ in range(2))
+    for run in (leaver, stayer):
+        runs.Runs().start(run, model)
+    leaver.cancel()
+    judged, went_on = leaver.result, stayer.running
+    stayer.cancel()
+    assert (judged.stop_reason, judged.survival, went_on) == ("stopped", 0, True)

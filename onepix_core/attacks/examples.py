@@ -1,6 +1,7 @@
 """Suggested attacks, one a model. They were picked because they succeed; scripts/make_examples.py says how."""
 
 from functools import cache
+from typing import Literal
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -20,7 +21,7 @@ PHOTO_STORY_FILE = ASSETS / "photo-story.json"
 class Example(BaseModel, frozen=True):
     sample: str
     optimizer: str
-    pixels: int
+    pixels: int | Literal["auto"]
     size: int
     budget: int
     seed: int

@@ -1,11 +1,13 @@
 """The original study's claims in words: what it said, our verdict, and the evidence."""
 
+import math
 from collections.abc import Iterator
 
 from onepix_core.models.variants import VARIANTS
 from onepix_core.reporting.comparisons import FOOLED_MORE, comparison_in_words, p_value
 from onepix_core.reporting.lab.summary import PROBLEMS
 from onepix_core.reporting.names import model_title, optimizer_title
+from onepix_core.reporting.pixels_needed import FEWER_PIXELS
 from onepix_core.reporting.wording import listed
 from onepix_core.studies.claims import Claim
 from onepix_core.studies.statistics import Comparison, Trainings
@@ -16,6 +18,7 @@ STATEMENTS = {
     "ga-wins-study": f"{_GA_WINS}, at the study’s settings.",
     "architectures": "ResNet and ViT are the most robust, AlexNet and Inception the least.",
     "margins": "Images that are easy to fool have small clean margins.",
+    "margins-pixels": "Images that are easy to fool have small clean margins, and so need fewer pixels.",
     "pretraining": "Pretraining lowers robustness.",
     "noise": "Training on noisy images raises robustness.",
     "silu": "SiLU raises robustness.",
@@ -58,8 +61,15 @@ def evidence(claim: Claim) -> Iterator[str]:
                 f"margins, and {trend.larger:.0%} on the other half ({p_value(trend.p)}, by shuffling the images)."
             )
         )
+    elif claim.id == "margins-pixels" and (trend := claim.trend):
+        yield (
+            f"Over {trend.attacks:,} attacks, the half of the images with the smaller margins takes "
+            f"{math.exp(-trend.smaller):,.1f} pixels, and the other half {math.exp(-trend.larger):,.1f} "
+            f"(geometric means; {p_value(trend.p)}, by shuffling the images)."
+        )
     elif claim.id == "architectures":
-        yield from (comparison_in_words(pair, FOOLED_MORE, model_title) for pair in claim.comparisons)
+        for pair in claim.comparisons:
+            yield comparison_in_words(pair, FEWER_PIXELS if pair.measure == "pixels" else FOOLED_MORE, model_title)
         if absent := listed(map(model_title, claim.absent)):
             yield f"Could not be tested, as they are not in this run: the study’s {absent}."
     elif claim.id.startswith("ga-wins"):

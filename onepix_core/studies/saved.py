@@ -11,6 +11,7 @@ from onepix_core.images.gallery import cifar_sample, photographs
 from onepix_core.models.registry import DEFAULT_MODEL, MODELS, is_bundled
 from onepix_core.paths import ASSETS
 from onepix_core.search.threat import Threat
+from onepix_core.studies.fewest import threat_of
 from onepix_core.studies.journal import Journal
 from onepix_core.studies.lab.results import Lab
 from onepix_core.studies.plan import Plan, contestants
@@ -23,6 +24,7 @@ BASELINE = "random"
 """It takes part in every race."""
 THREE_THREATS = (Threat(1, 1), Threat(3, 1), Threat(3, 3))
 """Those of the original study's comparison of architectures."""
+FEWEST = threat_of("auto", 1)
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,13 @@ class SampleStudy:
     budget: int
     images: int | None = None
     seed: int = 0
+    own_answers: bool = False
+    """Take every photograph, with each model's clean answer as the truth, as the Attack page does."""
 
     @property
     def collection(self) -> Collection:
-        return Collection(sample_images(self.models)[: self.images])
+        unlabelled = [Subject(key, sample.path, None) for key, sample in photographs().items()]
+        return Collection((unlabelled if self.own_answers else sample_images(self.models))[: self.images])
 
     @property
     def most_tries(self) -> int:
@@ -57,11 +62,19 @@ class SampleStudy:
         )
 
 
+RACERS = ("hotspot", "de", "pso", "ga", "sparse-rs", BASELINE, "guided")
+STUDY_RACERS = ("de-study", "pso-study", "ga-study")
 ARCHITECTURES = ("resnet18", "resnet50", "inception-v3", "efficientnet-b0", "vit-b16")
 SAVED = {
-    "race": SampleStudy((DEFAULT_MODEL,), (Threat(3, 2),), tuple(contestants()), budget=2000),
+    "race": SampleStudy((DEFAULT_MODEL,), (Threat(3, 2),), (*RACERS, *STUDY_RACERS), budget=2000),
+    "race-three-pixels": SampleStudy((DEFAULT_MODEL,), (Threat(3, 1),), RACERS, budget=500, images=160),
+    "architectures-fewest": SampleStudy(
+        (*ARCHITECTURES, "mobilenet-v3"), (FEWEST,), ("guided",), budget=150, own_answers=True
+    ),
     "architectures": SampleStudy(ARCHITECTURES, THREE_THREATS, ("hotspot",), budget=300),
 }
+UNTIMED = ("race-three-pixels", "architectures-fewest")
+"""These ran beside other work, so their seconds are no timings."""
 
 
 def journal(name: str) -> Journal:
@@ -71,6 +84,10 @@ def journal(name: str) -> Journal:
 @cache
 def saved_study(name: str) -> Study:
     return journal(name).read()
+
+
+def is_timed(study: Study) -> bool:
+    return all(study is not saved_study(name) for name in UNTIMED)
 
 
 @cache

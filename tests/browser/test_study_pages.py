@@ -22,10 +22,11 @@ from tests.test_own_models import save_onnx
 
 def test_the_race_runs_live_above_the_saved_rates(page, server, cifar_cnn, opening_image):
     page.goto(f"{server.url}/Race")
-    rows = [row for row in saved_study("race").rows if row.optimizer == "de"]
+    rows = [row for row in saved_study("race-three-pixels").rows if row.optimizer == "de"]
     line = page.locator(".figures tr").filter(has=page.get_by_text("Differential evolution", exact=True))
     expect(line).to_contain_text(f"{sum(row.success for row in rows)} of {len(rows)}")
-    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    expect(page.locator(".js-plotly-plot")).to_have_count(2)
+    expect(page.get_by_text("Success against seconds")).to_have_count(0)
     expect(page.locator(".lane")).to_have_count(4)
     example = examples()["cifar-cnn"]
     solo = attack(cifar_cnn, opening_image, budget=example.budget, seed=example.seed)
@@ -39,8 +40,8 @@ def test_headlines_are_plain_and_their_tests_lie_below(page, server):
         return f"{sum(wins) / len(wins):.0%}"
 
     for name, figure in (
-        ("Race", f"blind guessing fools the model on {share('race', optimizer='random')} of pictures"),
-        ("Architectures", f"ResNet-18 is fooled on {share('architectures', model='resnet18', size=3)} of photos"),
+        ("Race", f"blind guessing fools the model on {share('race-three-pixels', optimizer='random')} of pictures"),
+        ("Architectures", "times as many pixels as"),
         ("Defences", "“Small CNN, hardened” is fooled on 2% of pictures and “Small CNN” on 41%"),
     ):
         page.goto(f"{server.url}/{name}")
@@ -98,6 +99,9 @@ def test_a_finished_study_names_its_settings_outlives_an_estimate_and_is_marked_
 
 def test_architectures_open_with_no_network_and_a_cell_opens_its_attack(page, server):
     page.goto(f"{server.url}/Architectures")
+    fewest = saved_study("architectures-fewest")
+    expect(page.locator("td button").first).to_have_text(str(len(fewest.in_order()[0].edits)))
+    pick(page, "Fixed pixels")
     study = saved_study("architectures")
     expect(page.locator("td button")).to_have_count(study.total)
     expect(page.locator("td button", has_text="✗")).to_have_count(sum(row.success for row in study.rows))

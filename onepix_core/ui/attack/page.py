@@ -102,13 +102,9 @@ def _start(state: State, choice: Choice) -> None:
     except OnepixError as error:
         state.runs.problems.append(str(error))
         return
-    picked = (
-        example is not None
-        and not setup.settings.robust
-        and (
-            (setup.picture.key, setup.settings.optimizer, setup.settings.threat[:2], setup.target)
-            == (example.sample, make_optimizer(example.optimizer), (example.pixels, example.size), None)
-        )
+    picked = example is not None and (
+        (setup.picture.key, setup.settings.optimizer, setup.settings.threat, setup.target)
+        == (example.sample, make_optimizer(example.optimizer), (example.pixels, example.size, False, False), None)
     )
     state.runs.start(Run(setup, replace(scene, goal=goal, size=setup.settings.size), picked), choice.model)
 

@@ -32,7 +32,7 @@ def show_saliency(run: Run, model: "Classifier") -> None:
 
     result = run.result
     if not (methods := available_methods(model)):
-        st.caption("Saliency maps look inside a model, and this one shows only its scores.")
+        st.caption("Saliency maps look inside a model, and this one shows only its answers.")
         return
     first = opening_method(methods, model.input_size)
     maps_column, words_column = st.columns([3, 2])

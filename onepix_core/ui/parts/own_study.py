@@ -1,4 +1,4 @@
-"""The saved study, or one that the visitor sets up, sees the time of, watches fill in and can stop."""
+"""A saved study, or one that the visitor sets up, sees the time of, watches fill in and can stop."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
@@ -14,7 +14,7 @@ from onepix_core.reporting.spreadsheets import attacks_csv
 from onepix_core.reporting.wording import count
 from onepix_core.search.threat import ONE_PIXEL, Threat
 from onepix_core.studies.plan import contestants
-from onepix_core.studies.saved import BASELINE, THREE_THREATS, SampleStudy, sample_images, saved_study
+from onepix_core.studies.saved import BASELINE, FEWEST, THREE_THREATS, SampleStudy, sample_images, saved_study
 from onepix_core.studies.study import Study
 from onepix_core.ui.hosting import MAX_STUDY_TRIES, MAX_TRIES
 from onepix_core.ui.parts.binding import bind, bind_number
@@ -29,7 +29,11 @@ from onepix_core.ui.work.settings import MAX_SEED
 from onepix_core.ui.work.state import visitor_state
 
 Kind = Literal["race", "architectures"]
-SAVED, OWN = "Saved results", "Run your own"
+OWN = "own"
+SOURCES = {
+    "race": {"race-three-pixels": "3 pixels", "race": "The study’s 3 squares", OWN: "Run your own"},
+    "architectures": {"architectures-fewest": "Pixels needed", "architectures": "Fixed pixels", OWN: "Run your own"},
+}
 THREATS = (*THREE_THREATS, Threat(3, 2), Threat(10, 3))
 NONE_RIGHT = "Each of these images is already wrong for at least one model, so none was attacked. Choose more."
 POLL_SECONDS = 0.5
@@ -44,12 +48,14 @@ def choose_study(kind: Kind, title: str, headline: Callable[[Study], str]) -> St
             "Results",
             own,
             "source",
-            options=(SAVED, OWN),
+            options=SOURCES[kind],
+            format_func=SOURCES[kind].__getitem__,
+            wrap=True,
             required=True,
             label_visibility="collapsed",
         )
         label = st.container(width="stretch", key="label")
-    study, caveat = (saved_study(kind), "") if own.source == SAVED else _own_study(own, kind)
+    study, caveat = _own_study(own, kind) if own.source == OWN else (saved_study(own.source), "")
     top.header(as_text(caveat + headline(study)) if study else title, anchor=False)
     if study:
         label.caption(as_text(method(study)))
@@ -57,9 +63,12 @@ def choose_study(kind: Kind, title: str, headline: Callable[[Study], str]) -> St
 
 
 def _first_settings(kind: Kind) -> OwnStudy:
+    source = next(iter(SOURCES[kind]))
     if kind == "race":
-        return OwnStudy([next(iter(OFFERED), DEFAULT_MODEL)], [ONE_PIXEL], ["hotspot", "de"], images=20)
-    return OwnStudy(["resnet18", "mobilenet-v3"], [THREE_THREATS[2]], ["hotspot"], images=8)
+        model = next(iter(OFFERED), DEFAULT_MODEL)
+        racers = ["boundary"] if model in OFFERED and OFFERED[model].gives == "label" else ["hotspot", "de"]
+        return OwnStudy([model], [ONE_PIXEL], racers, 20, source)
+    return OwnStudy(["resnet18", "mobilenet-v3"], [THREE_THREATS[2]], ["guided"], 8, source, auto=True)
 
 
 def _own_study(own: OwnStudy, kind: Kind) -> tuple[Study | None, str]:
@@ -107,14 +116,16 @@ def _ask(own: OwnStudy, kind: Kind, *, disabled: bool) -> SampleStudy:
         else:
             bind(st.multiselect, label, own, field, max_selections=most, **common)
 
-    with st.container(horizontal=True, key="own-study"):
+    with st.container(horizontal=True, vertical_alignment="bottom", key="own-study"):
         if kind == "race":
             choose("Model to study", "models", dict.fromkeys([*OFFERED, *MODELS]), _with_download, most=1)
             choose("Optimizers", "optimizers", contestants(), optimizer_title, most=None)
             choose("Edits to try", "threats", THREATS, str, most=1)
         else:
             choose("Models", "models", (name for name in MODELS if not is_bundled(name)), _with_download, most=None)
-            choose("Edits to try", "threats", THREATS, str, most=3)
+            bind(st.toggle, "Find the fewest pixels", own, "auto", disabled=disabled)
+            if not own.auto:
+                choose("Edits to try", "threats", THREATS, str, most=3)
             choose("Optimizer", "optimizers", contestants(), optimizer_title, most=1)
         samples = len(sample_images(own.models))
         own.images, own.budget = min(own.images, samples), min(own.budget, MAX_TRIES())
@@ -122,7 +133,8 @@ def _ask(own: OwnStudy, kind: Kind, *, disabled: bool) -> SampleStudy:
         bind_number("Tries each", own, "budget", (1, MAX_TRIES()), step=100, width=130, disabled=disabled)
         bind_number("Study seed", own, "seed", (0, MAX_SEED), width=110, disabled=disabled)
     optimizers = dict.fromkeys([*own.optimizers, BASELINE]) if kind == "race" else own.optimizers
-    return SampleStudy(tuple(own.models), tuple(own.threats), tuple(optimizers), own.budget, own.images, own.seed)
+    threats = (FEWEST,) if own.auto else tuple(own.threats)
+    return SampleStudy(tuple(own.models), threats, tuple(optimizers), own.budget, own.images, own.seed)
 
 
 def _with_download(name: str) -> str:

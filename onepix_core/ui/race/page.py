@@ -7,7 +7,8 @@ from onepix_core.reporting.comparisons import lead_in_words, p_value
 from onepix_core.reporting.headlines import race_headline
 from onepix_core.reporting.names import optimizer_look, optimizer_title
 from onepix_core.studies import claims
-from onepix_core.studies.saved import BASELINE
+from onepix_core.studies.plan import STUDY_PRESET
+from onepix_core.studies.saved import BASELINE, is_timed
 from onepix_core.studies.statistics import Comparison, cost_of_half, grouped, ranking, success_rate
 from onepix_core.studies.study import Row
 from onepix_core.ui.parts.charts import show_charts
@@ -44,11 +45,12 @@ def _show_many_images() -> None:
     )
 
     series = [charts.Series(optimizer_title(name), groups[name], *optimizer_look(name)) for name in shown or names]
-    by_tries, by_seconds = charts.success_chart(series, "queries"), charts.success_chart(series, "seconds")
-    show_charts(
-        ("Success against tries", "Higher and further left is better; bands are 95% intervals.", by_tries),
-        ("Success against seconds", "The same attacks, by the time that each took.", by_seconds),
-    )
+    by_tries = charts.success_chart(series, "queries")
+    curves = [("Success against tries", "Higher and further left is better; bands are 95% intervals.", by_tries)]
+    if is_timed(study):
+        by_seconds = charts.success_chart(series, "seconds")
+        curves.append(("Success against seconds", "The same attacks, by the time that each took.", by_seconds))
+    show_charts(*curves, across=len(curves))
     _show_table(groups, order, pairs)
 
     images = list(dict.fromkeys(row.image for row in rows))
@@ -58,9 +60,9 @@ def _show_many_images() -> None:
         how = "Above the dashed line the model is fooled, and the search stops."
         figure = charts.fitness_bars(series, images[first : first + BARS])
         show_charts(("Final fitness for each image", how, figure), across=1)
+    presets = (True, False) if any(name.endswith(STUDY_PRESET) for name in names) else (False,)
     show_claims(
-        claims.genetic_algorithm_wins(study, study_settings=True),
-        claims.genetic_algorithm_wins(study, study_settings=False),
+        *(claims.genetic_algorithm_wins(study, study_settings=preset) for preset in presets),
         claims.easy_images_have_small_margins(study),
     )
 

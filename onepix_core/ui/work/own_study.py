@@ -40,9 +40,12 @@ class OwnStudy:
     threats: list[Threat]
     optimizers: list[str]
     images: int
+    source: str
+    """The name of a saved study, or that of the visitor's own."""
+    auto: bool = False
+    """Whether to find the fewest pixels, in place of `threats`."""
     budget: int = 300
     seed: int = 0
-    source: str = "Saved results"
     estimate: tuple[SampleStudy, float] | None = None
     """The request that was timed, and its seconds."""
     run: StudyRun | None = None
