@@ -33,8 +33,8 @@ def certify(
         if not isinstance(proof, OnepixError):
             holding.append(proof.holds)
             record = {"image": str(path), "model": masked.name, "label": masked.labels[proof.answer]}
-            record |= {"proved": proof.holds, "agreeing_pairs": int(proof.agreeing.sum())}
-            emit(as_json, record, f"{path}: {proof_in_words(proof, masked.labels)}")
+            found = {"proved": proof.holds, "agreeing_pairs": int(proof.agreeing.sum())}
+            emit(as_json, record | found, f"{path}: {proof_in_words(proof, masked.labels)}")
     typer.echo(proofs_in_all(holding, masked.name, masks_added=masked is not given), err=as_json)
 
 

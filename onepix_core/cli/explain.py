@@ -58,12 +58,11 @@ def explain(
         result = search.run(classifier, given)
     try:
         spread = ripple(classifier, result)
+        about_ripple = ripple_summary(spread)
     except OnepixError as no_ripple:  # as for TorchScript, whose saliency can still be drawn
         if not result.edits:
             raise
         spread, about_ripple = None, str(no_ripple)
-    else:
-        about_ripple = ripple_summary(spread)
     with progress_bar("Saliency") as advance:
         maps = saliency(classifier, np.stack([result.original, result.image]), result.goal.true_class, method, advance)
     inputs.write_figure(out, explanation_figure(result, method, maps, spread))

@@ -67,7 +67,8 @@ class Examples:
     ) -> Self:
         """Those that cannot be read or labelled are left out, as are copies of the images `apart_from`."""
         images, taken = room_on_disk(len(subjects), model.input_size), set(apart_from.digests if apart_from else ())
-        kept, classes, digests, skipped = [], [], [], []
+        kept: list[Subject] = []
+        classes, digests, skipped = [], [], []
         for done, subject in enumerate(subjects, 1):
             try:
                 image = model.resize(load_image(subject.path))
@@ -84,6 +85,6 @@ class Examples:
             if on_progress:
                 on_progress(done, len(subjects))
         if len(kept) < len(subjects) / 2:
-            image, reason = skipped[0]
-            raise OnepixError(f"Most of the images cannot be used. The first, {image}: {reason}")
+            name, reason = skipped[0]
+            raise OnepixError(f"Most of the images cannot be used. The first, {name}: {reason}")
         return cls(kept, images[: len(kept)], np.array(classes, np.int64), digests, skipped)

@@ -12,15 +12,17 @@ from onepix_core.defences.proof import prove
 from onepix_core.hardening.images import Examples
 from onepix_core.hardening.record import Accuracy
 from onepix_core.models.classifier import Classifier
-from onepix_core.optimizers.base import Optimizer
-from onepix_core.optimizers.guided import Guided
-from onepix_core.optimizers.hotspot import Hotspot
+from onepix_core.optimizers.table import make_optimizer
 from onepix_core.studies.plan import Plan
 from onepix_core.studies.rates import Rate
 
 BEFORE, AFTER = "before", "after"
 MILD_REACH = 128
-SEARCHES: dict[str, Optimizer] = {"guided": Guided(), "hotspot": Hotspot(), "mild": Hotspot(reach=MILD_REACH)}
+SEARCHES = {
+    "guided": make_optimizer("guided"),
+    "hotspot": make_optimizer("hotspot"),
+    "mild": make_optimizer("hotspot", {"reach": MILD_REACH}),
+}
 """Training can spoil a model's gradients without making it harder to fool, or teach it to ignore only the extreme
 colours. So a black-box search and one in mild colours take part too."""
 UPLOAD_SEARCHES = ("guided", "hotspot")

@@ -68,7 +68,7 @@ def _led_by(winners: Ints, mean: Floats) -> Floats:
     Its lead then shrinks smoothly as the mean turns against it, so that a search still has a slope to follow.
     """
     rows, rivals = np.arange(len(mean)), mean - mean.max(axis=1, keepdims=True)
-    logits = rivals.copy()
+    logits: Floats = rivals.copy()
     rivals[rows, winners] = -np.inf
     lead = logits[rows, winners] - rivals.max(axis=1)
     eased = np.maximum(LEAST_LEAD, EASED_BELOW**2 / (2 * EASED_BELOW - np.minimum(lead, EASED_BELOW)))

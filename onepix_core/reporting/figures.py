@@ -66,7 +66,7 @@ def _draw_ripple(ripple: Ripple, middle: SubFigure, bottom: SubFigure) -> None:
         grid[row, 0].set_ylabel(name)
         curve.plot([100 * layer.sizes[row] for layer in ripple.layers], color=colour, marker=marker, label=name)
     curve.set(xlabel="Layer", ylabel="Size of the change (% of the layer)", ylim=(0, None))
-    curve.xaxis.get_major_locator().set_params(integer=True)
+    curve.locator_params("x", integer=True)
     curve.legend()
 
 

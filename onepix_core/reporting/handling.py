@@ -2,6 +2,7 @@
 
 from onepix_core.attacks.upload import Upload
 from onepix_core.images.handling import Handling
+from onepix_core.reporting.wording import small_percent
 
 
 def describe(handling: Handling) -> str:
@@ -11,7 +12,7 @@ def describe(handling: Handling) -> str:
 
 def area_changed(upload: Upload) -> str:
     """As "0.21% of the photo"."""
-    return f"{100 * upload.area:.2g}% of the photo" if upload.area < 0.99 else "all of the photo"
+    return f"{small_percent(upload.area)} of the photo"
 
 
 def survivors(upload: Upload) -> str:

@@ -10,6 +10,11 @@ def percent(share: float) -> str:
     return ">99%" if share >= 0.995 else "<1%" if share < 0.005 else f"{share:.0%}"
 
 
+def small_percent(share: float) -> str:
+    """To two significant digits, as "0.21%"."""
+    return f"{float(f'{100 * share:.2g}'):g}%"
+
+
 def count(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 

@@ -61,7 +61,7 @@ class Tuning:
             run_epochs(network, task, choose_device(device), checkpoint, on_progress)
         if not all(tensor.isfinite().all() for tensor in network.parameters()):
             raise Diverged("The training diverged; try another seed.")
-        network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        network.to(memory_format=torch.contiguous_format)
         return network.get_submodule("body")
 
     def seconds_a_step(self, device: str) -> float:
@@ -99,6 +99,6 @@ def _under_random_pairs(images: Pixels, rng: np.random.Generator) -> Pixels:
 def _takes_channels_last(network: Network, images: Pixels) -> bool:
     """A network that flattens its maps with `view` does not."""
     with suppress(RuntimeError), torch.no_grad():
-        copy_module(network).to(memory_format=torch.channels_last)(network.normalise(images))  # type: ignore[call-overload]
+        copy_module(network).to(memory_format=torch.channels_last)(network.normalise(images))
         return True
     return False

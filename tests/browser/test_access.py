@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.browser.harness import open_attack, pick, press, settle
 
 PHONE = {"width": 390, "height": 700}
-CHARTS = {"": 1, "Attack": 1, "Inspect": 0, "Race": 4, "Architectures": 2, "Defences": 5, "Car_colour": 6}
+CHARTS = {"": 1, "Attack": 1, "Inspect": 0, "Race": 3, "Architectures": 2, "Defences": 5, "Car_colour": 6}
 
 
 @pytest.mark.parametrize("name", CHARTS)

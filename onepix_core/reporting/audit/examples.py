@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from onepix_core.arrays import Pixels
 from onepix_core.images.encoding import png_uri
-from onepix_core.reporting.audit.findings import Finding, small_percent
+from onepix_core.reporting.audit.findings import Finding
 from onepix_core.reporting.marks import rings
-from onepix_core.reporting.wording import count, percent
+from onepix_core.reporting.wording import count, percent, small_percent
 from onepix_core.studies.study import Row
 
 

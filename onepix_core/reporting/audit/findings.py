@@ -9,7 +9,7 @@ from statistics import fmean, median
 
 from onepix_core.reporting.names import optimizer_title
 from onepix_core.reporting.verdict import NOT_SAFE, UNSURE_BELOW
-from onepix_core.reporting.wording import count, listed
+from onepix_core.reporting.wording import count, listed, small_percent
 from onepix_core.search.threat import MAX_PIXELS, Threat
 from onepix_core.studies.fewest import Fewest, pixels_of
 from onepix_core.studies.rates import Rate
@@ -239,10 +239,6 @@ def strongest(found: Iterable[Finding]) -> list[Finding]:
     """For each model and threat, the optimizer that did best."""
     cases = grouped(found, lambda finding: (finding.model, finding.threat))
     return [max(case, key=lambda finding: finding.strength) for case in cases.values()]
-
-
-def small_percent(share: float) -> str:
-    return f"{float(f'{100 * share:.2g}'):g}%"
 
 
 def accuracy_in_words(study: Study, model: str) -> str:

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from onepix_core.reporting.audit.findings import SUSPECT_ACCURACY, Finding, small_percent, strongest
+from onepix_core.reporting.audit.findings import SUSPECT_ACCURACY, Finding, strongest
 from onepix_core.reporting.audit.gate import judged_models
-from onepix_core.reporting.wording import count, listed
+from onepix_core.reporting.wording import count, listed, small_percent
 from onepix_core.studies.rates import Rate
 from onepix_core.studies.statistics import compare, compare_pixels, rate_of
 from onepix_core.studies.study import Row, Study

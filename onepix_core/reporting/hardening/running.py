@@ -80,7 +80,7 @@ def harden(
         split = Split.of(collect_images(folder, csv, model, out, Path(scratch)))
         hardening = Hardening(model, split, data, settings, out, device, workers, on_progress)
         record = hardening.run(lambda record: on_estimate(schedule_in_words(record)))
-    findings = Findings(record, *(Journal(out / file).read() for file in (PIXELS_FILE, UPLOADS_FILE)), max_loss)
+    findings = Findings(record, Journal(out / PIXELS_FILE).read(), Journal(out / UPLOADS_FILE).read(), max_loss)
     usage = how_to_use(out, certify=certify, is_model_folder=isinstance(model.spec, CardSpec))
     write_whole(out / REPORT_FILE, report_html(findings, usage))
     return Hardened(out / WEIGHTS_FILE, out / REPORT_FILE, findings, usage)
