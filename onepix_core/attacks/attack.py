@@ -132,10 +132,10 @@ def attack(
 
 
 def _to_judge(successes: list[Scored]) -> list[Scored]:
-    """The smallest ones in turn, and last a safe one: with twice the edits of the smallest, or else the largest."""
+    """The smallest ones in turn, and last a safe one: with twice the edits of those, or else the largest."""
     smallest_first = successes[::-1]
     close, rest = smallest_first[: MOST_JUDGED - 1], smallest_first[MOST_JUDGED - 1 :]
-    safe = [each for each in rest if count_visible(each.edits) >= 2 * count_visible(close[0].edits)]
+    safe = [each for each in rest if count_visible(each.edits) >= 2 * count_visible(close[-1].edits)]
     return close + (safe[:1] or rest[-1:])
 
 
