@@ -82,8 +82,8 @@ def cases(cifar, cars, scratch):
     yield "map", ["map", tiny[0]], lambda _: vulnerability_map(small, load_image(tiny[0]))
     for count in (5, 200):
         folder = linked(tiny[:count], scratch / str(count))
-        command = ["audit", folder, "--out=out", "--pixels=1"]
-        yield f"audit {count}", command, lambda out, f=folder: audit(small, f, out=out, pixels=1)
+        command = ["audit", folder, "--out=out", "--pixels=1", "--upload-sample=0"]
+        yield f"audit {count}", command, lambda out, f=folder: audit(small, f, out=out, pixels=1, upload_sample=0)
     for some in (crops[:1], crops):
         arguments = ["colour", "predict", *some]
         yield f"colour predict {len(some)}", arguments, lambda _, s=some: colours.read(list(map(load_image, s)))
