@@ -8,7 +8,6 @@ from typing import Literal, NoReturn
 
 import numpy as np
 from pydantic import Field
-from scipy.ndimage import zoom
 
 from onepix_core.arrays import Ints, Mask
 from onepix_core.optimizers.disguising import Disguising
@@ -91,6 +90,8 @@ class Boundary(Disguising):
 
 def _scatter(ratings: Ratings, space: Space, count: int, patterns: float, rng: np.random.Generator) -> Ints:
     """`count` edits at different places, drawn by their ratings plus a random smooth pattern for each colour."""
+    from scipy.ndimage import zoom  # late, since the home page imports every optimizer
+
     colours, *sides = space.corner_shape
     coarse = rng.standard_normal((colours, *np.rint(np.minimum(sides, 16) ** rng.random(2)).astype(int)))
     rows, columns = (

@@ -9,7 +9,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from onepix_core.arrays import Floats, Ints, Mask, Pixels
 from onepix_core.optimizers.gain_map import best_first, contrasts
@@ -89,6 +88,8 @@ class Ratings:
 
     def _tell_neighbours(self, moves: Floats) -> None:
         """Weak spots cluster, so the edits near one that has moved follow it, as far as they are still in doubt."""
+        from scipy.ndimage import gaussian_filter  # late, since the home page imports every optimizer
+
         blurred = gaussian_filter(moves.reshape(self._shape), self._near, mode="constant", axes=(1, 2))
         nearby = 2 * np.pi * self._near**2 * self._likeness @ blurred.reshape(len(blurred), -1)
         self.means += NEAR_SHARE * (nearby.ravel() - moves) * self._variances / DOUBT

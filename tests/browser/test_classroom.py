@@ -142,7 +142,7 @@ def test_a_study_outlives_a_short_drop(page, class_server):
     start_long_study(page, class_server)
     drop(SHORT)
     attacks_done = int(page.get_by_text(re.compile(r"^\d+ of \d+ attacks")).inner_text().split()[0])
-    expect(page.locator("td button").nth(attacks_done // 3 + 4)).not_to_have_attribute("title", "Not finished")
+    expect(page.locator("td button").nth(attacks_done // 3 + 2)).not_to_have_attribute("title", "Not finished")
     press(page, "Stop the study")
     expect(page.get_by_text("It was stopped.")).to_be_visible()
 

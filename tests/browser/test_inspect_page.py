@@ -164,7 +164,8 @@ def test_a_flip_on_a_large_picture_is_a_dot_that_can_be_hit(page, tmp_path):
         open_attack(page, server)
         enter(page, Tries=1)
         run_to_verdict(page)
-        go_to_inspect(page, "Weak spots")
+        page.get_by_role("link", name="Inspect").click()
+        page.get_by_role("radio", name="Weak spots").click()  # the script does not settle while the map is made
         press(page, "Stop")
         expect(page.locator(".toggle")).to_have_text("Go on")
         grid = page.locator(".map")

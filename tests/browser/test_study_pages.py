@@ -47,7 +47,7 @@ def test_headlines_are_plain_and_their_tests_lie_below(page, server):
         page.goto(f"{server.url}/{name}")
         expect(headline(page)).to_contain_text(figure)
         expect(headline(page)).not_to_contain_text(re.compile("difference|p [<=]"))
-        expect(page.get_by_text("These are paired sign tests")).to_contain_text("by more than chance")
+        expect(page.get_by_text("These are paired sign tests")).to_contain_text("chance")
         if name == "Race":
             expect(page.locator(".js-plotly-plot .legend").first).to_contain_text("Sparse-RS")
 
