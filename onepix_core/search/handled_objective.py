@@ -78,6 +78,7 @@ class HandledObjective(Objective):
         return index if spare > 0 else None
 
     def _standing(self, margins: Floats, confirmed: int | None) -> Floats:
+        """Only a confirmed candidate stands above 0, however high another's margin is."""
         standing: Floats = np.minimum(margins - self.enough, 0)
         if confirmed is not None:
             standing[confirmed] = max(margins[confirmed] - self.enough, 0.01)
