@@ -105,6 +105,8 @@ class Result(BaseModel, ShownInNotebooks, frozen=True):
         answers = " to ".join(repr(answer.label(self.labels)) for answer in (self.clean, self.attacked))
         return f"Result({self.model!r}, {self.outcome}, {answers}, edits={len(self.edits)}, queries={self.queries})"
 
+    __str__ = __repr__
+
     def to_json(self) -> str:
         return self.model_dump_json()
 
