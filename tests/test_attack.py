@@ -243,3 +243,13 @@ def test_every_optimizer_learns_from_the_margins(optimizer):
 
     model = toy(smooth_bowl, 24)
     assert (margins(optimizer) > margins("random") + 0.2).all()
+
+
+@pytest.mark.parametrize("robust", [False, True])
+def test_a_stop_between_the_batches_of_one_generation_keeps_what_was_scored(robust):
+    stop = threading.Event()
+    model, _ = spied(lambda images: stop.set() or constant(images), size=80)  # scored four at a time
+    stop.clear()
+    result = attack(model, grey(80, 80), optimizer="random", pixels=2, robust=robust, stop=stop)
+    assert (result.stop_reason, result.queries, result.outcome) == ("stopped", 4, "held")
+    assert len(result.edits) == 2

@@ -116,7 +116,8 @@ class Objective:
             if len(margins):
                 self.report()
             group = candidates[len(margins) :][: max(1, min(self._group, self.queries_left) // self._cost)]
-            margins = np.append(margins, self._judge(group, self._answers(group)))
+            answers = self._answers(group)  # a stop or a time limit may cut them short
+            margins = np.append(margins, self._judge(group[: len(answers)], answers))
         self._end_generation(candidates[: len(margins)], margins, self.success is not earlier, heat)
         return margins
 
