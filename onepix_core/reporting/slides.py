@@ -18,6 +18,7 @@ from onepix_core.reporting.palette import FOOLED, HELD
 from onepix_core.reporting.verdict import attacker_note, caveat, verdict
 from onepix_core.reporting.wording import named
 from onepix_core.search.history import Frame
+from onepix_core.search.space import CORNER_COLOURS
 from onepix_core.search.threat import visible_edits
 
 INK, GREY, TRACK = "#1b1e23", "#5b616b", "#e8eaee"
@@ -53,11 +54,18 @@ def animation(result: Result, note: str = "", credit: str = "") -> bytes:
     _write(backdrop, _small_print(result, note, credit), (24, 486, 912, 50), 14, GREY)
     pages = [_moment(backdrop, result, result.frames[index], over=False) for index in shown]
     pages.append(_moment(backdrop, result, result.frames[-1], over=True))
-    first, *rest = (page.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE) for page in pages)
+    palette = _palette(pages[-1])
+    first, *rest = (page.quantize(palette=palette, dither=Image.Dither.NONE) for page in pages)
     file = io.BytesIO()
     durations = [GIF_MILLISECONDS] * len(rest) + [LAST_MILLISECONDS]
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return file.getvalue()
+
+
+def _palette(page: Image.Image) -> Image.Image:
+    """One for all the frames, since choosing it is slow: from a sample of the page's pixels and the edits' colours."""
+    sample = np.concatenate([np.asarray(page)[::4, ::4].reshape(-1, 3), CORNER_COLOURS.astype(np.uint8)])
+    return Image.fromarray(sample[None]).quantize(method=Image.Quantize.MAXCOVERAGE)
 
 
 def _small_print(result: Result, note: str, credit: str) -> str:
