@@ -14,7 +14,7 @@ MAIN_RESULTS = {
     "Architectures": ".scroll button",
     "Defences": ".lane",
     "Car colour": ".swatches i",
-    "onepix": ".steps",
+    "onepix": ".st-key-steps p.step",
 }
 SWITCH = """async ([name, selector]) => {
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];

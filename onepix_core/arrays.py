@@ -1,6 +1,6 @@
 """Names for the kinds of array, and of progress callback, that pass between the layers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,11 @@ Progress = Callable[[int, int], None]
 """Takes how much is done, and of how much."""
 TitledProgress = Callable[[str, int, int], None]
 """Takes what is being done, too."""
+
+
+def is_small(size: Sequence[int]) -> bool:
+    """Whether an image of this (height, width) has so few pixels that many passes of a model are cheap."""
+    return size[0] * size[1] <= 64 * 64
 
 
 def differences(image: Pixels, other: Pixels) -> Mask:

@@ -1,5 +1,4 @@
 from onepix_core.ui.defences.page import show_defences_page
-from onepix_core.ui.frame import set_up_page
+from onepix_core.ui.frame import show_page
 
-set_up_page("Defences · onepix", "What really helps? One image live, and hundreds below.")
-show_defences_page()
+show_page("Defences", "What really helps? One image live, and hundreds below.", show_defences_page)

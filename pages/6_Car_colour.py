@@ -1,5 +1,4 @@
 from onepix_core.ui.car_colour.page import show_car_colour_page
-from onepix_core.ui.frame import set_up_page
+from onepix_core.ui.frame import show_page
 
-set_up_page("Car colour · onepix", "Can a few pixels change a traffic camera’s answer?")
-show_car_colour_page()
+show_page("Car colour", "Can a few pixels change a traffic camera’s answer?", show_car_colour_page)

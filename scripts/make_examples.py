@@ -1,4 +1,4 @@
-"""Find a suggested attack that works for each model, and record the home page's run and stories.
+"""Find a suggested attack that works for each model, and record the home page's run and photo.
 
 Usage: python scripts/make_examples.py [MODEL ...] [photo-story]
 
@@ -11,21 +11,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from onepix_core import Classifier, OnepixError, Result, attack, load_image, load_model, vulnerability_map
+from onepix_core import Classifier, OnepixError, Result, attack, load_image, load_model
 from onepix_core.attacks.examples import (
     EXAMPLE_TABLE,
     EXAMPLES_FILE,
     OPENING_RUN_FILE,
     PHOTO_STORY_FILE,
-    STORY_FILE,
     Example,
     PhotoStory,
-    Story,
     examples,
 )
 from onepix_core.images.gallery import Sample, cifar_sample, photographs
-from onepix_core.models.registry import DEFAULT_MODEL, HARDENED_MODEL, MODELS, is_bundled
-from onepix_core.reporting.pictures import weak_spots
+from onepix_core.models.registry import DEFAULT_MODEL, MODELS, is_bundled
 from onepix_core.reporting.verdict import verdict
 
 OPENING_SAMPLE = "00010"  # the model is sure of it, and people recognise it at 32 px
@@ -65,13 +62,6 @@ def photo_candidates(model: Classifier) -> Iterator[tuple[Example, Result]]:
             example, result = run(model, sample, pixels=pixels, size=size, budget=300, seed=0)
             if result.queries > 60:
                 yield example, result
-
-
-def tell(model: Classifier, example: Example, opening: Result) -> Story:
-    found = vulnerability_map(model, opening.original)
-    settings = example.model_dump(exclude={"sample", "optimizer"})
-    _, hardened = run(load_model(HARDENED_MODEL), cifar_sample()[example.sample], **settings)
-    return Story(weak_spots=weak_spots(found), flips=int(found.flips.sum()), hardened=hardened)
 
 
 def photo_stories(model: Classifier) -> Iterator[PhotoStory]:
@@ -114,7 +104,6 @@ def main(names: list[str]) -> None:
         EXAMPLES_FILE.write_bytes(EXAMPLE_TABLE.dump_json(table, indent=2) + b"\n")
         if name == DEFAULT_MODEL:
             OPENING_RUN_FILE.write_text(result.to_json(), encoding="utf-8")
-            STORY_FILE.write_text(tell(model, table[name], result).model_dump_json(), encoding="utf-8")
 
 
 if __name__ == "__main__":

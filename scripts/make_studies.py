@@ -1,6 +1,6 @@
-"""Run the studies that the Race and Architectures pages open on. After a kill it resumes.
+"""Run the studies that the pages show. After a kill it resumes.
 
-Usage: python scripts/make_studies.py [race] [race-three-pixels] [architectures] [architectures-fewest]
+Usage: python scripts/make_studies.py [race] [race-three-pixels] [architectures] [architectures-fewest] [proof]
 
 To run one afresh, delete its file in assets/studies first. LOKY_MAX_CPU_COUNT=1 keeps it to one core.
 """

@@ -11,9 +11,11 @@ from torch import nn
 from onepix_core import load_model
 from onepix_core.images.resizing import Resize
 from onepix_core.models.pretrained import timm_classifier, torchvision_classifier
-from onepix_core.models.registry import MODELS
+from onepix_core.models.registry import CERTIFIED_MODEL, MODELS
 
 SIDE = 112
+WITH_GRADIENTS = [name for name in MODELS if name != CERTIFIED_MODEL]
+"""The masks hide the certified model's. Its network is cifar-cnn's."""
 
 
 @cache

@@ -14,12 +14,14 @@ from onepix_core import Classifier, OnepixError, attack, certify, defend, load_m
 from onepix_core.hardening import measuring, running, scheduling
 from onepix_core.hardening.images import Examples, Split
 from onepix_core.hardening.record import Record
+from onepix_core.hardening.settings import Settings
 from onepix_core.images.collection import find_images
 from onepix_core.images.gallery import cifar_sample
 from onepix_core.optimizers.guided import Guided
 from onepix_core.reporting.hardening.findings import strongest
 from onepix_core.reporting.hardening.running import harden
 from onepix_core.training import tuning
+from onepix_core.training.found_edits import with_found_edits
 from onepix_core.training.noise import with_stray_edits
 from tests.toys import constant, grey, toy, write_images
 
@@ -189,9 +191,34 @@ def test_the_command_makes_a_model_folder_with_its_masking_on_and_its_exit_code_
     assert (figures["after"]["accuracy"], figures["after"]["proved"]) == (np.mean(right), np.mean(proved))
 
 
-def test_the_stored_record_opens():
-    record = Record.model_validate_json((Path(__file__).parent / "stored/v1/hardening.json").read_bytes())
-    assert record.results.after.proved.total == record.schedule.held_out
+@pytest.mark.parametrize(("version", "black_box_share"), [(1, 1), (2, 0.2)])
+def test_the_stored_records_open(version, black_box_share):
+    record = Record.model_validate_json((Path(__file__).parent / f"stored/v{version}/hardening.json").read_bytes())
+    assert record.results.after.right.total == record.schedule.held_out
+    assert (record.version, record.schedule.black_box_share) == (version, black_box_share)
+
+
+@pytest.mark.parametrize(("seconds_an_image", "black_box_tries"), [(0.01, 50), (100, 10)])
+def test_short_of_time_only_the_black_box_searches_give_up_tries(
+    photos, monkeypatch, seconds_an_image, black_box_tries
+):
+    monkeypatch.setattr(measuring, "default_budget", lambda *_: 50)
+    monkeypatch.setattr(scheduling, "longest_seconds", lambda *_: seconds_an_image)
+    model, settings = wrapped(Touchy()), Settings(minutes=1, steps=1, attacked=None, max_loss=2, certify=False, seed=0)
+    schedule = scheduling.make_schedule(model, Split.of(find_images(photos)), settings, "cpu", 1)
+    plan = measuring.attack_plan([model], 0, schedule.black_box_share, robust=False)
+    tries = {search.optimizer: search.budget for search in plan.searches}
+    assert tries == {"guided": 50, "hotspot": black_box_tries, "mild": black_box_tries}
+
+
+def test_found_edits_paint_the_weak_pixel_in_the_other_class_colour():
+    def scores(levels):
+        return Touchy()(levels.permute(0, 3, 1, 2).contiguous() / 255)
+
+    images, classes = np.stack([grey(SIDE, SIDE)] * 20), torch.tensor([0, 1] * 10)
+    attacked = with_found_edits(images, classes, scores, np.random.default_rng(0))
+    assert attacked[:, 3, 4, ::2].tolist() == [[255, 0], [0, 255]] * 10
+    assert (attacked != images).any(axis=3).mean() < 0.1
 
 
 @pytest.mark.parametrize(("side", "dot"), [(32, 2), (224, 4)])

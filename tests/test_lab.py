@@ -8,7 +8,7 @@ import requests
 from onepix_core import attack, load_image, load_model, vulnerability_map
 from onepix_core.images.gallery import cifar_sample
 from onepix_core.models import download
-from onepix_core.models.registry import MODELS, is_bundled
+from onepix_core.models.registry import CERTIFIED_MODEL, MODELS, is_bundled
 from onepix_core.models.variants import STUDY_VARIANTS, VARIANTS
 from onepix_core.paths import ASSETS
 from onepix_core.reporting import claims
@@ -115,7 +115,7 @@ def test_the_saved_labs_are_whole_and_their_claims_follow_from_their_entries(nam
     assert in_words == json.loads((ASSETS / f"studies/lab-{name}.json").read_bytes())["claims"]  # as version 1 had them
 
 
-@pytest.mark.parametrize("name", list(filter(is_bundled, MODELS)))
+@pytest.mark.parametrize("name", [name for name in filter(is_bundled, MODELS) if name != CERTIFIED_MODEL])
 def test_the_saved_labs_were_made_with_the_bundled_weights(name):
     entries = {f"{e.name}-seed{e.seed}": e for e in saved_lab("cifar10").entries}
     saved = (entries | {e.name: e for e in saved_lab("defences").entries})[MODELS[name].weights]

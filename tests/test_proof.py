@@ -1,5 +1,5 @@
 import json
-from itertools import islice, product
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,19 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from onepix_core import OnepixError, attack, defend, load_image, load_model
+from onepix_core import OnepixError, attack, defend, load_image, load_model, vulnerability_map
 from onepix_core.defences.proof import certify, prove
 from onepix_core.images.gallery import cifar_sample
 from onepix_core.images.masks import PAIRS, hidden_by, under_masks
 from onepix_core.models.masked import vote
-from onepix_core.optimizers.gain_map import best_first
 from onepix_core.reporting.lab.duel import Duel
-from onepix_core.scoring.gradient import lead_gradient
 from onepix_core.scoring.program import Program
 from onepix_core.scoring.scorer import Scorer
-from onepix_core.search.goal import Goal
-from onepix_core.search.space import CORNER_COLOURS
 from onepix_core.search.threat import ONE_PIXEL
+from onepix_core.studies.saved import saved_study
 from tests.toys import grey, scores, spied, toy, weak_spot
 
 SIDE = 5
@@ -112,22 +109,16 @@ def test_a_proof_needs_the_masking_and_says_so():
 
 
 @pytest.fixture(scope="module")
-def masked():
-    return defend(load_model("cifar-cnn-hardened"), "masking")
+def certified():
+    return load_model("cifar-cnn-certified")
 
 
-def test_no_corner_colour_at_the_weakest_places_changes_a_proved_answer_on_a_real_image(cifar_cnn):
-    masked = defend(cifar_cnn, "masking")
-    images = (load_image(sample.path) for sample in cifar_sample().values())
-    proofs = [(image, prove(masked, image)) for image in islice(images, 12)]
-    image, proof = min((each for each in proofs if each[1].holds), key=lambda each: each[1].views.top_lead.min())
-    gradient = lead_gradient(cifar_cnn.network, image[None], *Goal(true_class=proof.answer).sides(10))[1]
-    places = best_first(abs(gradient).sum(axis=-1).ravel(), 16)
-    edits = [[(place % 32, place // 32, *colour)] for place in places for colour in CORNER_COLOURS]
-    assert (Scorer(masked, image, 500).settled(ONE_PIXEL.images(image, np.array(edits))).classes == proof.answer).all()
+def test_no_corner_colour_fools_the_bundled_model_on_a_proved_image_that_fools_the_plain_one(certified, opening_image):
+    assert certify(certified, opening_image)
+    assert not vulnerability_map(certified, opening_image).flips.any()
 
 
-def test_fast_scoring_recomputes_only_a_few_pixels_under_each_mask(masked, opening_image, monkeypatch):
+def test_fast_scoring_recomputes_only_a_few_pixels_under_each_mask(certified, opening_image, monkeypatch):
     changed, around = [], Program.around
 
     def spy(program, base, images):
@@ -136,9 +127,20 @@ def test_fast_scoring_recomputes_only_a_few_pixels_under_each_mask(masked, openi
 
     monkeypatch.setattr(Program, "around", spy)
     images = ONE_PIXEL.images(opening_image, ONE_PIXEL.space((32, 32)).random(24, np.random.default_rng(0)))
-    fast = Scorer(masked, opening_image, 500).settled(images)
-    assert np.allclose(fast.logits, masked.answers(images).logits, atol=1e-4)
-    assert sum(count <= 7 for count in changed) >= 5 * len(images)
+    fast = Scorer(certified, opening_image, 500).settled(images)
+    assert np.allclose(fast.logits, certified.answers(images).logits, atol=1e-4)
+    assert len(changed) == 5 * len(images)
+    assert max(changed) <= 7
+
+
+def test_the_saved_study_is_of_the_bundled_weights_and_one_pixel_fools_no_proved_image(certified):
+    study = saved_study("proof")
+    for clean in study.attackable[:20]:
+        image = load_image(cifar_sample()[clean.image].path)
+        assert certify(certified, image) == clean.proved
+        assert certified.answer(image).top_lead == pytest.approx(clean.lead, abs=0.01)
+    fooled = (row for row in study.rows if row.success and row.threat == ONE_PIXEL)
+    assert not any(study.clean[row.image, row.model].proved for row in fooled)
 
 
 def test_a_duel_claims_a_proof_only_against_one_pixel():
@@ -155,9 +157,9 @@ def test_a_duel_claims_a_proof_only_against_one_pixel():
 
 
 def test_the_command_puts_the_masking_on_and_says_what_is_proved(onepix):
-    code, text = onepix("certify . --model cifar-cnn-hardened")
-    assert (code, "in.png: Proved: no single pixel" in text) == (0, True)
-    assert "nothing is proved of it without --defence masking" in text
+    code, text = onepix("certify in.png --model cifar-cnn-certified")
+    assert (code, "in.png: Proved: no single pixel" in text, "--defence" in text) == (0, True, False)
+    assert "nothing is proved of it without --defence masking" in onepix("certify .")[1]
     code, text = onepix("certify missing.png in.png --json")
     assert "missing.png" in code
     assert json.loads(text)["label"] == json.loads(onepix("predict in.png --defence masking --json")[1])["label"]

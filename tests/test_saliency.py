@@ -14,16 +14,15 @@ from onepix_core.explain.methods import METHODS
 from onepix_core.explain.ripple import ripple
 from onepix_core.explain.saliency import available_methods, saliency
 from onepix_core.images.gallery import photographs
-from onepix_core.models.registry import MODELS
 from onepix_core.reporting.explanations import ripple_summary
 from onepix_core.reporting.pictures import before_after_change
-from tests.architectures import random_model
+from tests.architectures import WITH_GRADIENTS, random_model
 from tests.toys import constant, grey, toy
 
 NO_RELU = {"cifar-alexnet-silu", "efficientnet-b0", "efficientnet-b7", "vit-b16"}
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", WITH_GRADIENTS)
 def test_every_method_on_every_architecture(name, monkeypatch):
     monkeypatch.setattr(methods, "INTEGRATION_STEPS", 2)
     monkeypatch.setattr(methods, "OCCLUSION_CELLS", 2)

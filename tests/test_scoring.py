@@ -15,7 +15,6 @@ from torch.nn import functional
 from onepix_core import Classifier, OnepixError, attack, load_image
 from onepix_core.images.gallery import photographs
 from onepix_core.models.answers import Answers
-from onepix_core.models.registry import MODELS
 from onepix_core.optimizers.table import OPTIMIZERS
 from onepix_core.scoring import scorer, windowed
 from onepix_core.scoring.devices import forward_on
@@ -24,7 +23,7 @@ from onepix_core.scoring.program import program_for
 from onepix_core.scoring.scorer import Scorer
 from onepix_core.search.space import Space
 from onepix_core.search.threat import Threat
-from tests.architectures import random_model
+from tests.architectures import WITH_GRADIENTS, random_model
 from tests.toys import LABELS, constant, grey, paint_by_hand, toy
 
 WIDTH = 4
@@ -213,7 +212,7 @@ def _steadied(model, images):
     return classifier(Lambda(lambda x, body: scale * body(x), module), model.input_size, model.labels)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", WITH_GRADIENTS)
 def test_every_architecture_is_scored_exactly_and_fast(name):
     model, rng = random_model(name), np.random.default_rng(0)
     side = model.input_size[0]

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from onepix_core.arrays import Pixels
-from onepix_core.attacks.defaults import default_budget, default_optimizer, default_pixels, default_size
+from onepix_core.attacks.defaults import settings_for
 from onepix_core.attacks.result import Result
 from onepix_core.attacks.settings import Settings
 from onepix_core.attacks.survival import MOST_JUDGED, judged
@@ -16,7 +16,6 @@ from onepix_core.images.reading import ImageLike, as_image
 from onepix_core.models.answers import Answers
 from onepix_core.models.classifier import Classifier, check_is_classifier
 from onepix_core.optimizers.base import Optimizer
-from onepix_core.optimizers.table import make_optimizer
 from onepix_core.scoring.scorer import Scorer
 from onepix_core.search.goal import Goal
 from onepix_core.search.handled_copies import HandledCopies
@@ -67,22 +66,18 @@ def attack(
     """
     check_is_classifier(model)
     image = as_image(image)
-    pixels = default_pixels(robust) if pixels is None else pixels
-    optimizer = default_optimizer(model, pixels, robust) if optimizer is None else optimizer
-    optimizer = make_optimizer(optimizer) if isinstance(optimizer, str) else optimizer
-    settings = Settings(
+    settings = settings_for(
+        model,
         optimizer=optimizer,
         pixels=pixels,
-        size=default_size(model, robust) if size is None else size,
-        budget=default_budget(model, pixels, optimizer, robust) if budget is None else budget,
+        size=size,
+        budget=budget,
         seed=seed,
         time_limit=time_limit,
-        fewest=fewest or pixels == "auto",
+        fewest=fewest,
         robust=robust,
-        grey=model.spec.channels == 1,
     )
     threat = settings.threat
-    settings = settings.model_copy(update={"optimizer": settings.optimizer.adapted_to(model.spec.defence, threat)})
     settings.optimizer.check_can_attack(model)
     canvas = threat.canvas(image, model.resize)
     clean = model.answer(canvas)

@@ -1,20 +1,49 @@
 """The settings of an attack that leaves them unset, and the most that it can cost."""
 
-from typing import Literal
+from typing import Any
 
+from onepix_core.arrays import is_small
 from onepix_core.attacks.settings import DEFAULT_BUDGET, DEFAULT_OPTIMIZER, Settings
 from onepix_core.attacks.survival import MOST_HANDLINGS, MOST_JUDGED
 from onepix_core.models.classifier import Classifier
 from onepix_core.optimizers.base import Optimizer
+from onepix_core.optimizers.table import make_optimizer
 from onepix_core.scoring.scorer import gains_from_windows
 from onepix_core.search.handled_objective import COPIES
 from onepix_core.search.threat import dot_size
 
-SMALL_AREA = 64 * 64
 
-
-def default_pixels(robust: bool = False) -> int | Literal["auto"]:
-    return "auto" if robust else 1
+def settings_for(
+    model: Classifier,
+    *,
+    optimizer: str | Optimizer | None = None,
+    pixels: Any = None,
+    size: int | None = None,
+    budget: int | None = None,
+    seed: int = 0,
+    fewest: bool = False,
+    robust: bool = False,
+    **others: Any,
+) -> Settings:
+    """The settings that `attack` runs with, given these arguments of its own."""
+    if pixels is None:
+        pixels = "auto" if robust else 1
+    if optimizer is None:
+        optimizer = default_optimizer(model, pixels, robust)
+    if isinstance(optimizer, str):
+        optimizer = make_optimizer(optimizer)
+    settings = Settings(
+        optimizer=optimizer,
+        pixels=pixels,
+        size=default_size(model, robust) if size is None else size,
+        budget=default_budget(model, pixels, optimizer, robust) if budget is None else budget,
+        seed=seed,
+        fewest=fewest or pixels == "auto",
+        robust=robust,
+        grey=model.spec.channels == 1,
+        **others,
+    )
+    return settings.model_copy(update={"optimizer": settings.optimizer.adapted_to(model.spec.defence, settings.threat)})
 
 
 def default_size(model: Classifier, robust: bool = False) -> int:
@@ -29,7 +58,7 @@ def default_optimizer(model: Classifier, pixels: int | str, robust: bool = False
 
 def default_budget(model: Classifier, pixels: int | str, optimizer: Optimizer, robust: bool = False) -> int:
     """A search for the fewest pixels spends all of it. With gradients, that takes about as long as 100 of them."""
-    small = model.input_size[0] * model.input_size[1] <= SMALL_AREA
+    small = is_small(model.input_size)
     if robust:
         return 5000 if not optimizer.white_box else 1000 if small else 200
     if pixels != "auto":

@@ -9,12 +9,10 @@ from onepix_core.attacks.result import Result
 from onepix_core.images.handling import Handling
 from onepix_core.images.resizing import Resize
 from onepix_core.paths import ASSETS
-from onepix_core.search.stored_arrays import Picture
 from onepix_core.search.threat import Edit
 
 EXAMPLES_FILE = ASSETS / "examples.json"
 OPENING_RUN_FILE = ASSETS / "opening-run.json"
-STORY_FILE = ASSETS / "story.json"
 PHOTO_STORY_FILE = ASSETS / "photo-story.json"
 
 
@@ -25,15 +23,6 @@ class Example(BaseModel, frozen=True):
     size: int
     budget: int
     seed: int
-
-
-class Story(BaseModel, frozen=True):
-    """What the home page shows of the opening image without loading a model."""
-
-    weak_spots: Picture
-    flips: int
-    hardened: Result
-    """The opening attack, on the hardened model."""
 
 
 class PhotoStory(BaseModel, frozen=True):
@@ -63,11 +52,6 @@ def examples() -> dict[str, Example]:
 @cache
 def opening_run() -> Result:
     return Result.from_json(OPENING_RUN_FILE.read_bytes())
-
-
-@cache
-def story() -> Story:
-    return Story.model_validate_json(STORY_FILE.read_bytes())
 
 
 @cache

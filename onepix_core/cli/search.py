@@ -36,14 +36,13 @@ class SearchOptions:
     ) -> "Result":
         """`preset` and `settings` are the optimizer's."""
         from onepix_core.attacks.attack import attack
-        from onepix_core.attacks.defaults import default_budget, default_optimizer, default_pixels
+        from onepix_core.attacks.defaults import settings_for
         from onepix_core.optimizers.table import make_optimizer
 
-        robust = more.get("robust", False)
-        pixels = default_pixels(robust) if self.pixels is None else self.pixels.strip().lower()
-        optimizer = make_optimizer(self.optimizer or default_optimizer(model, pixels, robust), settings, preset)
-        budget = default_budget(model, pixels, optimizer, robust) if self.budget is None else self.budget
-        options: dict[str, Any] = asdict(self) | more
-        options |= {"pixels": pixels, "optimizer": optimizer, "budget": budget}
+        pixels, robust = self.pixels and self.pixels.strip().lower(), more.get("robust", False)
+        name = self.optimizer or settings_for(model, pixels=pixels, robust=robust).optimizer.name
+        optimizer = make_optimizer(name, settings, preset)
+        budget = settings_for(model, optimizer=optimizer, pixels=pixels, budget=self.budget, robust=robust).budget
+        options: dict[str, Any] = asdict(self) | more | {"pixels": pixels, "optimizer": optimizer}
         with progress_bar("Searching") as advance:
             return attack(model, picture, on_progress=lambda queries, _: advance(queries, budget), **options)

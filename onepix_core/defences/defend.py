@@ -12,7 +12,7 @@ from onepix_core.defences.censor import Censor
 from onepix_core.defences.defended import Censored, Filtered
 from onepix_core.defences.table import DEFAULT_FALSE_ALARMS, Defence, Masking, find_defence
 from onepix_core.errors import OnepixError
-from onepix_core.images.collection import Subject, find_images
+from onepix_core.images.collection import Subject, even_sample, find_images
 from onepix_core.images.gallery import cifar_sample, photographs
 from onepix_core.images.reading import load_image
 from onepix_core.images.resizing import Resize
@@ -82,12 +82,8 @@ def defend_if_asked(
     return defend(model, defence, clean=images, false_alarms=false_alarms)
 
 
-def even_sample(count: int) -> slice:
-    return slice(None, None, 1 + count // (MOST_CLEAN + 1))
-
-
 def clean_images(subjects: Sequence[Subject]) -> Iterator[Pixels]:
     """An even sample of those that can be read; the censor's description says how many that was."""
-    for subject in subjects[even_sample(len(subjects))]:
+    for subject in subjects[even_sample(len(subjects), MOST_CLEAN)]:
         with suppress(OnepixError):
             yield load_image(subject.path)

@@ -11,13 +11,12 @@ from PIL import Image
 
 from onepix_core.arrays import Pixels, Progress
 from onepix_core.attacks.attack import attack, choose_goal
-from onepix_core.attacks.defaults import default_budget, default_optimizer
+from onepix_core.attacks.defaults import settings_for
 from onepix_core.attacks.result import Result
 from onepix_core.attacks.survival import survival
 from onepix_core.attacks.upload import HandledCopy
 from onepix_core.models.answers import Answers
 from onepix_core.models.classifier import Classifier
-from onepix_core.optimizers.table import make_optimizer
 from onepix_core.search.goal import Goal, Outcome
 
 
@@ -84,13 +83,12 @@ class TwoKinds(NamedTuple):
 def two_kinds(model: Classifier, photo: Pixels, result: Result, on_progress: Progress = lambda *_: None) -> TwoKinds:
     """Attack `photo` in the way that `result` did not, with the default settings, and handle both alike."""
     goal, robust = result.goal, not result.settings.robust
-    budget = default_budget(model, "auto", make_optimizer(default_optimizer(model, "auto", robust)), robust)
+    budget = settings_for(model, pixels="auto", robust=robust).budget
     other = attack(
         model,
         photo,
         pixels="auto",
         robust=robust,
-        budget=budget,
         label=goal.true_class,
         target=goal.target,
         on_progress=lambda queries, _: on_progress(queries, budget),

@@ -13,6 +13,7 @@ import torch
 from captum.attr import GuidedBackprop, IntegratedGradients, Occlusion, Saliency
 from torch import Tensor, nn
 
+from onepix_core.arrays import is_small
 from onepix_core.explain.grad_cam import last_map_layer, layout_of
 
 INTEGRATION_STEPS = 24
@@ -80,7 +81,7 @@ def _per_pixel(attribution: Tensor) -> Tensor:
 
 def _batch(image: Tensor) -> int:
     """Large images go one at a time, which bounds memory and lets progress show."""
-    return 32 if image.numel() <= 3 * 64 * 64 else 1
+    return 32 if is_small(image.shape[-2:]) else 1
 
 
 METHODS = {

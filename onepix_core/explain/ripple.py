@@ -57,7 +57,7 @@ def ripple(model: Classifier, result: Result) -> Ripple:
 def layer_changes(model: Classifier, clean: Pixels, changed: Pixels) -> list[Layer]:
     """The image itself, then each layer or block that keeps a map of places."""
     if model.network is None:
-        raise OnepixError("The ripple looks inside a model, so it takes a module and not a function.")
+        raise OnepixError("The ripple looks inside a model, and this one shows only its answers.")
     body = copy_module(model.network.body, share_weights=True)
     layout = layout_of(body)
     inputs = model.network.normalise(np.concatenate([clean[None], changed])).contiguous()

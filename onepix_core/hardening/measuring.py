@@ -1,5 +1,6 @@
 """How a model is judged before and after: its accuracy, and fresh attacks by every kind of search."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -33,14 +34,14 @@ def as_attacked(model: Classifier, name: str) -> Classifier:
     return replace(model.named(name), network=model.undefended.network)
 
 
-def attack_plan(models: Sequence[Classifier], seed: int, *, robust: bool) -> Plan:
+def attack_plan(models: Sequence[Classifier], seed: int, black_box_share: float, *, robust: bool) -> Plan:
     """The fewest pixels, or with `robust` the fewest dots that survive an upload. Both models get the same tries."""
     first = models[0]
     optimizers = {name: SEARCHES[name] for name in (UPLOAD_SEARCHES if robust else SEARCHES)}
-    tries = {
-        name: min(default_budget(first, "auto", optimizer), default_budget(first, "auto", optimizer, robust))
-        for name, optimizer in optimizers.items()
-    }
+    tries = {}
+    for name, optimizer in optimizers.items():
+        usual = min(default_budget(first, "auto", optimizer), default_budget(first, "auto", optimizer, robust))
+        tries[name] = usual if optimizer.white_box else math.ceil(black_box_share * usual)
     searches = [
         {"model": model.name, "pixels": "auto", "optimizer": name, "budget": budget}
         for model in models

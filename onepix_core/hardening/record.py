@@ -1,8 +1,8 @@
 """`hardening.json`: what a hardening set out to do, and once it has finished, how the two models answered."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, PositiveInt
+from pydantic import BaseModel, Field, PositiveInt
 
 from onepix_core.images.collection import Skipped
 from onepix_core.studies.rates import Rate
@@ -20,6 +20,8 @@ class Schedule(BaseModel, frozen=True):
     """Of the held-out images that both models get right."""
     uploaded: PositiveInt
     """Of those, the ones that also get a robust attack."""
+    black_box_share: Annotated[float, Field(gt=0, le=1)] = 1
+    """Of their usual tries, the share that the black-box searches get."""
     training_seconds: float
     measuring_seconds: float
 
@@ -44,7 +46,7 @@ class Results(BaseModel, frozen=True):
 
 class Record(BaseModel, frozen=True):
     format: Literal["onepix-hardening"] = "onepix-hardening"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     inputs: str
     """A digest of the model, the images and the settings."""
     model: str

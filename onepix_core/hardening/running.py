@@ -165,7 +165,7 @@ class Hardening:
             ("Attacking through uploads", UPLOADS_FILE, record.schedule.uploaded, True),
         ):
             run_study(
-                attack_plan(models, record.seed, robust=robust),
+                attack_plan(models, record.seed, record.schedule.black_box_share, robust=robust),
                 models,
                 Collection(subjects[:count]),
                 Journal(self.out / file),

@@ -24,6 +24,8 @@ MOST_PASSES = 100
 LEAST_HELD_OUT = 500
 LEAST_ATTACKED, MOST_ATTACKED = 12, 200
 ATTACKED_FOR_EACH_UPLOADED = 4
+HURRIED_SHARE = 0.2
+"""Of their tries, what the black-box searches keep if the images to attack would not fit in the time."""
 
 
 def make_schedule(model: Classifier, split: Split, settings: Settings, device: str, workers: int | None) -> Schedule:
@@ -36,27 +38,40 @@ def make_schedule(model: Classifier, split: Split, settings: Settings, device: s
     passes = 1 + MASKS + 2 * len(PAIRS) if settings.certify else 2
     judging = reading + passes * (time.perf_counter() - started) / len(probe.subjects)
 
+    held_out = min(len(split.held_out), max(LEAST_HELD_OUT, int(ACCURACY_SHARE * seconds / judging)))
+
+    for black_box_share in (1, HURRIED_SHARE):
+        plain, robust = _seconds_an_image(model, probe, settings, black_box_share, device, workers)
+        fitting = ATTACKS_SHARE * seconds / (plain + robust / ATTACKED_FOR_EACH_UPLOADED)
+        if fitting >= (settings.attacked or LEAST_ATTACKED):
+            break
+    attacked = min(held_out, settings.attacked or int(np.clip(fitting, LEAST_ATTACKED, MOST_ATTACKED)))
+    uploaded = math.ceil(attacked / ATTACKED_FOR_EACH_UPLOADED)
+
     step = Tuning(bare, probe.images, probe.classes, steps=1, masks=settings.certify).seconds_a_step(device)
     sample, available, training = images_a_step(bare), len(split.training), TRAINING_SHARE * seconds
     affordable = max((training - available * reading) / step, training / (step + sample * reading))
     steps = settings.steps or math.ceil(min(affordable, MOST_PASSES * available / sample))
     training_images = min(available, max(PROBED_IMAGES, steps * sample))
-
-    pair = [as_attacked(model, BEFORE), as_attacked(with_masking(model) if settings.certify else model, AFTER)]
-    plans = (attack_plan(pair, settings.seed, robust=robust) for robust in (False, True))
-    cores, probed = local_workers(pair, device, MOST_ATTACKED, workers), Collection(probe.subjects)
-    with one_thread():
-        plain, robust = (longest_seconds(plan, pair, probed, 1, (), device) / cores for plan in plans)
-    fitting = ATTACKS_SHARE * seconds / (plain + robust / ATTACKED_FOR_EACH_UPLOADED)
-    held_out = min(len(split.held_out), max(LEAST_HELD_OUT, int(ACCURACY_SHARE * seconds / judging)))
-    attacked = min(held_out, settings.attacked or int(np.clip(fitting, LEAST_ATTACKED, MOST_ATTACKED)))
-    uploaded = math.ceil(attacked / ATTACKED_FOR_EACH_UPLOADED)
     return Schedule(
         steps=steps,
         training_images=training_images,
         held_out=held_out,
         attacked=attacked,
         uploaded=uploaded,
+        black_box_share=black_box_share,
         training_seconds=round(steps * step + training_images * reading, 1),
         measuring_seconds=round(held_out * judging + attacked * plain + uploaded * robust, 1),
     )
+
+
+def _seconds_an_image(
+    model: Classifier, probe: Examples, settings: Settings, black_box_share: float, device: str, workers: int | None
+) -> tuple[float, float]:
+    """The longest that all the plain attacks on one image can take, and all the robust ones."""
+    pair = [as_attacked(model, BEFORE), as_attacked(with_masking(model) if settings.certify else model, AFTER)]
+    plans = (attack_plan(pair, settings.seed, black_box_share, robust=robust) for robust in (False, True))
+    cores, probed = local_workers(pair, device, MOST_ATTACKED, workers), Collection(probe.subjects)
+    with one_thread():
+        plain, robust = (longest_seconds(plan, pair, probed, 1, (), device) / cores for plan in plans)
+    return plain, robust

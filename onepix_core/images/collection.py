@@ -82,3 +82,8 @@ def find_images(folder: Path) -> Collection:
 def name_from(folder: Path, path: Path) -> str:
     """The path from `folder` as text, with any undecodable bytes escaped so that it can be stored."""
     return os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace")
+
+
+def even_sample(count: int, most: int | None) -> slice:
+    """Picks up to `most` of `count` items at equal steps, or all of them."""
+    return slice(None, None, 1 + count // (most + 1) if most else 1)

@@ -12,7 +12,7 @@ import numpy as np
 from onepix_core.arrays import Ints, Pixels, Progress
 from onepix_core.errors import OnepixError
 from onepix_core.images import celeba
-from onepix_core.images.collection import Subject, find_images
+from onepix_core.images.collection import Subject, even_sample, find_images
 from onepix_core.images.own_output import is_out_folder
 from onepix_core.images.reading import load_image
 from onepix_core.images.resizing import Resize
@@ -61,17 +61,13 @@ class DataSet:
 
         With `most`, read only an even sample of up to that many.
         """
-
-        def sample(count: int) -> slice:
-            return slice(None, None, 1 + count // (most + 1) if most else 1)
-
         if (split, resize, most) not in self._loaded:
             if self._files is None:
                 whole = _download_cifar10(split)
-                kept = sample(len(whole.classes))
+                kept = even_sample(len(whole.classes), most)
                 pictures, classes, labels = iter(whole.images[kept]), whole.classes[kept], whole.labels
             else:
-                files, labels = self._files[split][sample(len(self._files[split]))], self._labels
+                files, labels = self._files[split][even_sample(len(self._files[split]), most)], self._labels
                 pictures = (load_image(file.path) for file in files)
                 classes = np.array([labels.index(str(file.label)) for file in files])
             images = room_on_disk(len(classes), resize.size)

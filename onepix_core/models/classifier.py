@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from onepix_core.arrays import Floats, Pixels
+from onepix_core.arrays import Floats, Pixels, is_small
 from onepix_core.errors import OnepixError, unknown
 from onepix_core.images.colours import to_grey
 from onepix_core.images.reading import ImageLike, as_image, each_image
@@ -138,7 +138,7 @@ class Classifier:
     @property
     def batch(self) -> int:
         """Images for one plain pass. More would fall out of the processor's cache, and take twice as long each."""
-        return 64 if self.input_size[0] * self.input_size[1] <= 64 * 64 else 4
+        return 64 if is_small(self.input_size) else 4
 
     def answers(self, images: Pixels, forward: Forward | None = None) -> Answers:
         """The plain pass that decides success, on uint8 (n, h, w, 3) at the input size.

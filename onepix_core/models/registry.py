@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "cifar-cnn"
 HARDENED_MODEL = "cifar-cnn-hardened"
+CERTIFIED_MODEL = "cifar-cnn-certified"
 TIMM_PREFIX = "timm:"
 
 
@@ -34,6 +35,7 @@ class ModelRecord:
 MODELS = {
     "cifar-cnn": ModelRecord("Small CNN", "bundled", "cifar-cnn"),
     "cifar-cnn-hardened": ModelRecord("Small CNN, hardened", "bundled", "cifar-cnn-hardened", plain="cifar-cnn"),
+    "cifar-cnn-certified": ModelRecord("Small CNN, certified", "bundled", "cifar-cnn-certified", plain="cifar-cnn"),
     "cifar-alexnet": ModelRecord("Small AlexNet", "bundled", "alexnet-seed0"),
     "cifar-alexnet-silu": ModelRecord("Small AlexNet, SiLU", "bundled", "alexnet-silu-seed0", plain="cifar-alexnet"),
     "cifar-alexnet-dropout": ModelRecord(

@@ -7,7 +7,7 @@ from typing import Literal, NoReturn
 import numpy as np
 from pydantic import Field
 
-from onepix_core.arrays import Floats, Ints
+from onepix_core.arrays import Floats, Ints, is_small
 from onepix_core.optimizers.base import STEP_SHARE
 from onepix_core.optimizers.gain_map import GainMap, best_first
 from onepix_core.optimizers.holding import Base, Holding
@@ -16,7 +16,6 @@ from onepix_core.optimizers.running_mean import smallest_successes
 from onepix_core.search.objective import Objective
 
 LEAST_STEPS, MOST_STEPS = 10, 75  # of the running mean, from its first success on
-FEW_PLACES = 64 * 64  # so small a picture often falls to one edit, which shrinking a larger success can miss
 EXACT_QUERIES = 3  # what an exact search needs for each edit
 
 
@@ -39,7 +38,8 @@ class Guided(Hotspot):
 
         A robust attack stays with gradients: each sees fresh handlings, where hotspot would learn the quirks of a few.
         """
-        if objective.space.places <= FEW_PLACES and not objective.threat.robust:
+        # A small picture often falls to one edit, which shrinking a larger success can miss.
+        if is_small(objective.image.shape) and not objective.threat.robust:
             with objective.stage(1, STEP_SHARE * objective.limits.budget):
                 self.search(objective, rng)
         holding = Holding(objective, self.reach, self.run)

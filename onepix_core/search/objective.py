@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from onepix_core.arrays import Floats, Ints, Mask, Pixels
+from onepix_core.arrays import Floats, Ints, Mask, Pixels, is_small
 from onepix_core.models.answers import SURE_MARGIN, Answers
 from onepix_core.search.goal import Goal
 from onepix_core.search.history import MAX_DOTS, Frame, History, bars, still_frame
@@ -85,7 +85,7 @@ class Objective:
         self._started = time.perf_counter()
         # Success is looked for after each group. Its length follows from the image alone,
         # so that the count of queries does not depend on how a model is scored.
-        self._group = 64 if self.image[..., 0].size <= 64 * 64 else 32
+        self._group = 64 if is_small(self.image.shape) else 32
         self.threat, self.space = threat, threat.space(self.image.shape)
         self._to_beat = -np.inf  # so that the closest attempt is a real one, however poor
         self._stage_ends: float | None = None
@@ -188,7 +188,7 @@ class Objective:
             self.best, self._to_beat = scored(int(ranked.argmax())), ranked.max()
         if self.found_at is None and standing.max() > 0:
             first = int((standing > 0).argmax())
-            self.found_at = before + first + 1 if self._cost == 1 else self.queries
+            self.found_at = self.queries if self.threat.robust else before + first + 1
             if self.found_at < self.queries:  # so that a curve crosses the line at the very try
                 self._record(self.found_at, scored(first), group[: first + 1], margins[: first + 1])
         if confirmed is not None:

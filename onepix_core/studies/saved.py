@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from onepix_core.attacks.examples import Example
 from onepix_core.images.collection import Collection, Subject
 from onepix_core.images.gallery import cifar_sample, photographs
-from onepix_core.models.registry import DEFAULT_MODEL, MODELS, is_bundled
+from onepix_core.models.registry import CERTIFIED_MODEL, DEFAULT_MODEL, MODELS, is_bundled
 from onepix_core.paths import ASSETS
 from onepix_core.search.threat import Threat
 from onepix_core.studies.fewest import threat_of
@@ -72,8 +72,11 @@ SAVED = {
         (*ARCHITECTURES, "mobilenet-v3"), (FEWEST,), ("guided",), budget=150, own_answers=True
     ),
     "architectures": SampleStudy(ARCHITECTURES, THREE_THREATS, ("hotspot",), budget=300),
+    "proof": SampleStudy(
+        (CERTIFIED_MODEL,), (Threat(1, 1), Threat(2, 1), Threat(1, 3)), ("hotspot",), budget=300, images=100
+    ),
 }
-UNTIMED = ("race-three-pixels", "architectures-fewest")
+UNTIMED = ("race-three-pixels", "architectures-fewest", "proof")
 """These ran beside other work, so their seconds are no timings."""
 
 

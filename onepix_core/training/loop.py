@@ -26,8 +26,11 @@ LEAST_SIZE = 0.01
 """In tuning, a tensor with smaller weights than this learns as if it had these."""
 HASTE = 3
 """In tuning, the first layer learns this many times faster than the middle one, and the last as much slower."""
+TUNING_MOMENTUM = 0.02
+"""Tuning has small batches, so BatchNorm must average over more of them."""
 
-Scores = Callable[[Pixels], Tensor]
+Scores = Callable[[Pixels | Tensor], Tensor]
+"""From images (n, h, w, 3) with levels of 0 to 255, to the logits of the network in training."""
 Loss = Callable[[Scores, Ints, np.random.Generator], Tensor]
 """Of the images with these indices."""
 
@@ -85,13 +88,14 @@ def run_epochs(
     for layer in body.modules():
         if isinstance(layer, nn.BatchNorm2d):
             layer.train()
+            layer.momentum = TUNING_MOMENTUM if recipe.tuning else layer.momentum
     optimizer = _optimizer(body, recipe)
     mean, std = (torch.tensor(values, device=device)[:, None, None] for values in task.normalisation)
     batches, quick = 1 if recipe.sample else math.ceil(images / BATCH_SIZE), _has_bfloat16(device)
     steps, saved_at = recipe.epochs * batches, time.monotonic()
 
-    def scores(pixels: Pixels) -> Tensor:
-        inputs = (torch.from_numpy(pixels).to(device).permute(0, 3, 1, 2) / 255 - mean) / std
+    def scores(pixels: Pixels | Tensor) -> Tensor:
+        inputs = (torch.as_tensor(pixels).to(device).permute(0, 3, 1, 2) / 255 - mean) / std
         with torch.autocast(device, torch.bfloat16, enabled=quick):
             logits: Tensor = body(inputs.contiguous(memory_format=layout))
         return logits.float()

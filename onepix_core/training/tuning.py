@@ -1,4 +1,4 @@
-"""Fine-tune a copy of any trained network, against stray edits or under the masks."""
+"""Fine-tune a copy of any trained network, against attacks or under the masks."""
 
 import time
 from contextlib import suppress
@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from onepix_core.arrays import Ints, Pixels, Progress
+from onepix_core.arrays import Ints, Pixels, Progress, is_small
 from onepix_core.images.masks import PAIRS, under_masks
 from onepix_core.models.answers import Answers
 from onepix_core.models.classifier import Classifier
@@ -21,18 +21,20 @@ from onepix_core.scoring.scorer import Scorer
 from onepix_core.training.agreement import disagreement
 from onepix_core.training.augment import augment
 from onepix_core.training.checkpoint import Checkpoint
+from onepix_core.training.found_edits import with_found_edits
 from onepix_core.training.loop import Diverged, Loss, Scores, Task, run_epochs
 from onepix_core.training.noise import with_stray_edits
 from onepix_core.training.recipes import Recipe
 
-TUNING = Recipe(1, 0.01, clip=5, agreement=1, tuning=True)
-CLEAN_SHARE = 0.25
-SMALL_AREA, SMALL_SAMPLE, LARGE_SAMPLE = 64 * 64, 32, 16
+TUNING = Recipe(1, 0.007, clip=5, agreement=0.5, tuning=True)
+MASKS_AGREEMENT = 2.5
+"""The weight of the difference between an image's scores under two pairs of masks. A proof needs them all to agree."""
+SMALL_SAMPLE, LARGE_SAMPLE = 32, 16
 TIMED_STEPS = 4
 
 
 def images_a_step(model: Classifier) -> int:
-    return SMALL_SAMPLE if np.prod(model.input_size) <= SMALL_AREA else LARGE_SAMPLE
+    return SMALL_SAMPLE if is_small(model.input_size) else LARGE_SAMPLE
 
 
 @dataclass(frozen=True)
@@ -80,20 +82,34 @@ class Tuning:
         def loss(scores: Scores, batch: Ints, rng: np.random.Generator) -> Tensor:
             # No mirrors: to a model of digits or road signs, a mirrored image is another class.
             clean = augment(self.images[batch], rng, cutout=False, mirror=False)
-            if self.masks:
-                logits = scores(_under_random_pairs(clean, rng))
-            else:
-                kept = int(CLEAN_SHARE * len(clean))
-                logits = scores(np.concatenate([clean[:kept], with_stray_edits(clean[kept:], rng)]))
-            wanted = torch.from_numpy(Answers.joined(old_model(clean)).logits).to(logits)
-            truth = torch.from_numpy(self.classes[batch]).to(logits.device)
-            return functional.cross_entropy(logits, truth) + TUNING.agreement * disagreement(wanted, logits)
+            classes = torch.from_numpy(self.classes[batch])
+            wanted = torch.from_numpy(Answers.joined(old_model(clean)).logits)
+
+            def against_truth(logits: Tensor) -> Tensor:
+                drift = disagreement(wanted.to(logits), logits)
+                return functional.cross_entropy(logits, classes.to(logits.device)) + TUNING.agreement * drift
+
+            if not self.masks:
+                return against_truth(scores(_attacked(clean, classes, scores, rng)))
+            first, second = scores(_under_two_pairs(clean, rng)).chunk(2)
+            return (against_truth(first) + against_truth(second)) / 2 + MASKS_AGREEMENT * disagreement(first, second)
 
         return loss
 
 
-def _under_random_pairs(images: Pixels, rng: np.random.Generator) -> Pixels:
-    return np.array([under_masks(image[None], PAIRS[rng.integers(len(PAIRS))])[0] for image in images])
+def _attacked(images: Pixels, classes: Tensor, scores: Scores, rng: np.random.Generator) -> Pixels:
+    """A quarter stay clean, a quarter get random edits, and half get those that would hurt the network most."""
+    quarter, half = len(images) // 4, len(images) // 2
+    found = with_found_edits(images[half:], classes[half:], scores, rng)
+    return np.concatenate([images[:quarter], with_stray_edits(images[quarter:half], rng), found])
+
+
+def _under_two_pairs(images: Pixels, rng: np.random.Generator) -> Pixels:
+    """(2n, h, w, 3): each image under a random pair of masks, and then each under another."""
+    pairs = np.array([rng.choice(len(PAIRS), 2, replace=False) for _ in images])
+    return np.array(
+        [under_masks(image[None], PAIRS[pair])[0] for each in pairs.T for image, pair in zip(images, each, strict=True)]
+    )
 
 
 def _takes_channels_last(network: Network, images: Pixels) -> bool:

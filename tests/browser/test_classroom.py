@@ -51,12 +51,23 @@ def shared_link(page):
 
 def test_the_story_fits_one_screen_and_says_how_often_attacks_fail(page, server):
     page.goto(server.url)
-    expect(page.locator(".steps li")).to_have_count(5)
+    expect(page.locator("p.step")).to_have_count(5)
     expect(page.locator("[data-verdict=fooled]")).to_have_text(verdict(opening_run()))
-    for part in (page.locator(".steps"), page.locator(".transport")):
+    for part in (page.locator(".st-key-steps"), page.locator(".transport")):
         assert part.bounding_box()["y"] + part.bounding_box()["height"] <= SCREEN["height"]
     fooled = saved_lab("defences").models[0].fooled(ONE_PIXEL)
     expect(page.locator(".figures")).to_contain_text(f"{fooled.total - fooled.hits:.0f} of {fooled.total}")
+
+
+def test_the_last_step_opens_on_a_proof_which_does_not_cover_a_square(page, server):
+    page.emulate_media(reduced_motion="reduce")
+    page.goto(server.url)
+    press(page, "One pixel can be proved harmless")
+    expect(page.locator("[data-verdict=held]")).to_contain_text("Proved: no single pixel, of any colour")
+    x, y, *_ = opening_run().edits[0]
+    expect(page.get_by_text(f"Mask {(x + 2 * y) % 5 + 1} hides it: airplane")).to_be_visible()
+    press(page, "Attack with 1 square of 3×3")
+    expect(page.locator("[data-verdict=fooled]")).to_contain_text("which its proof does not cover")
 
 
 def test_a_teachers_link_repeats_the_run_and_hides_controls(page, server, cifar_cnn):
@@ -124,7 +135,7 @@ def test_a_result_outlives_a_short_drop(page, class_server):
     enter(page, Pixels=2)
     text = run_to_verdict(page).inner_text()
     drop(SHORT)
-    page.get_by_role("link", name="Inspect").click()
+    page.get_by_role("link", name="Next: see why it works").click()
     expect(page.get_by_text("Your last attack.")).to_contain_text(text)
 
 

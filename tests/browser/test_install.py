@@ -37,7 +37,9 @@ def install(package, site):
     return {file.relative_to(site): file.read_bytes() for file in site.glob("onepix_core/**/*") if file.is_file()}
 
 
-def test_a_wheel_and_a_git_url_install_the_same_copy_which_runs_the_app_and_an_attack(tmp_path, page, opening_file):
+def test_a_wheel_and_a_git_url_install_the_same_copy_which_runs_the_app_an_attack_and_an_audit(
+    tmp_path, page, opening_file
+):
     site, work = tmp_path / "site", tmp_path / "work"
     from_wheel, from_git = install(as_wheel(tmp_path), site), install(as_git_url(tmp_path), tmp_path / "from-git")
     assert [name for name in from_wheel | from_git if from_wheel.get(name) != from_git.get(name)] == []
@@ -50,6 +52,8 @@ def test_a_wheel_and_a_git_url_install_the_same_copy_which_runs_the_app_and_an_a
 
     assert output(sys.executable, "-c", "from onepix_core.paths import ASSETS; print(ASSETS)").startswith(str(site))
     assert json.loads(output(onepix, "attack", "in.png", "--pixels", "3", "--json"))["success"]
+    output(onepix, "audit", ".", "--out", tmp_path / "audit", "--pixels=1", "--budget=20", "--upload-sample=0")
+    assert (tmp_path / "audit/report.html").is_file()
     with serve((onepix, "app", "--no-browser", "--port"), cwd=work, env=env) as server:
         page.goto(server.url)
         expect(page.locator(".picture")).to_be_visible()

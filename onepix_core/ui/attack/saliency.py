@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import streamlit as st
 
+from onepix_core.arrays import is_small
 from onepix_core.errors import OnepixError
 from onepix_core.images.encoding import png_uri
 from onepix_core.reporting.marks import rings
@@ -17,12 +18,11 @@ if TYPE_CHECKING:
     from onepix_core.models.classifier import Classifier
 
 TITLES = ("Before", "After", "Difference")
-LARGE_ABOVE = 64
-"""On a larger input than this, the maps that go pixel by pixel look like noise."""
 
 
 def opening_method(methods: list[str], input_size: tuple[int, int]) -> str:
-    return "grad-cam" if max(input_size) > LARGE_ABOVE and "grad-cam" in methods else methods[0]
+    """On a large input, the maps that go pixel by pixel look like noise."""
+    return "grad-cam" if not is_small(input_size) and "grad-cam" in methods else methods[0]
 
 
 def show_saliency(run: Run, model: "Classifier") -> None:

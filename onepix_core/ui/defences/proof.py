@@ -9,11 +9,16 @@ from onepix_core.arrays import Pixels
 from onepix_core.attacks.result import Result
 from onepix_core.images.encoding import png_uri
 from onepix_core.images.masks import PAIRS, SINGLES, mask_numbers
+from onepix_core.models.registry import CERTIFIED_MODEL
 from onepix_core.reporting.marks import rings
+from onepix_core.reporting.names import model_title
 from onepix_core.reporting.proof import EXTENT, mask_picture, why_it_holds_or_not
 from onepix_core.search.threat import ONE_PIXEL, Threat
+from onepix_core.studies.saved import saved_study
+from onepix_core.studies.statistics import grouped, success_rate
 from onepix_core.ui.parts.controls import control
 from onepix_core.ui.parts.markup import as_text, ringed_figure
+from onepix_core.ui.parts.tables import show_table
 from onepix_core.ui.work.state import visitor_state
 
 if TYPE_CHECKING:
@@ -22,9 +27,6 @@ if TYPE_CHECKING:
 
 SHOWN_SIDE = 32
 """Of a larger image only a part is shown, or the lattices would be too fine to see."""
-OFFERED = (ONE_PIXEL, Threat(2, 1), Threat(1, 3))
-ASKED = "attack-both-asked"
-"""In the session's state, when a button here has asked for an attack."""
 
 
 def proof_of(model: "Classifier", image: Pixels) -> "Proof":
@@ -40,6 +42,9 @@ def _proof(name: str, image: Pixels, _model: "Classifier") -> "Proof":
 
 def show_proof(model: "Classifier", image: Pixels, old_attack: Result | None) -> None:
     """`old_attack` is the plain model's. If one pixel won it, the masks are shown over that pixel."""
+    with control("edits", "beyond", horizontal=True):  # beside the player, which shows what they start
+        for threat in saved_study("proof").plan.threats:
+            st.button(f"Attack with {threat}", on_click=_ask_for, args=(threat,))
     proof = proof_of(model, image)
     title = "Why no single pixel can change this answer" if proof.holds else "Why this image has no proof"
     st.subheader(title, anchor=False)
@@ -68,12 +73,22 @@ def _five_masks(model: "Classifier", image: Pixels, attack: Result | None) -> st
 def _show_beyond_the_proof() -> None:
     st.subheader("What is not proved", anchor=False)
     st.markdown(EXTENT)
-    with control("edits", "beyond", horizontal=True):
-        for threat in OFFERED:
-            st.button(f"Attack with {threat}", on_click=_ask_for, args=(threat,))
+    study = saved_study("proof")
+    proved = [row for row in study.in_order() if study.clean[row.image, row.model].proved]
+    show_table(
+        ["Attack", "Covered by the proof", "Proved images fooled, and 95% interval"],
+        [
+            [str(threat), "Yes" if threat == ONE_PIXEL else "No", success_rate(rows)]
+            for threat, rows in grouped(proved, lambda row: row.threat).items()
+        ],
+    )
+    st.caption(
+        f"{model_title(CERTIFIED_MODEL)}, is right and proved on {study.proved(CERTIFIED_MODEL).counted} CIFAR-10 "
+        f"samples. Hotspot attacked those through the masks, with up to {study.plan.budget:,} tries each."
+    )
 
 
 def _ask_for(threat: Threat) -> None:
-    settings = visitor_state().settings
-    settings.pixels, settings.size, settings.auto = threat.pixels, threat.size, False
-    st.session_state[ASKED] = True
+    state = visitor_state()
+    state.settings.pixels, state.settings.size, state.settings.auto = threat.pixels, threat.size, False
+    state.wants_duel = True

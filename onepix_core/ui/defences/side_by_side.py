@@ -7,7 +7,7 @@ import streamlit as st
 
 from onepix_core.defences.table import DEFENCES
 from onepix_core.errors import OnepixError
-from onepix_core.models.registry import MODELS
+from onepix_core.models.registry import CERTIFIED_MODEL, MODELS
 from onepix_core.optimizers.table import OPTIMIZERS
 from onepix_core.reporting.about import about
 from onepix_core.reporting.defences import description
@@ -17,7 +17,7 @@ from onepix_core.reporting.palette import NEUTRAL, SERIES
 from onepix_core.reporting.proof import proof_in_words
 from onepix_core.search.history import Frame, still_frame
 from onepix_core.studies.race import Lane, Race
-from onepix_core.ui.defences.proof import ASKED, proof_of, show_proof
+from onepix_core.ui.defences.proof import proof_of, show_proof
 from onepix_core.ui.hosting import HOST
 from onepix_core.ui.parts.attack_settings import pick_edits_and_budget, pick_seed
 from onepix_core.ui.parts.binding import bind
@@ -46,7 +46,8 @@ def show_side_by_side() -> None:
         with control("optimizer", horizontal=True, wrap=False):
             bind(st.selectbox, "Optimizer", state, "attacker", options=BLACK_BOX, format_func=optimizer_title)
             pick_seed(state.settings, width=98)
-        pressed = st.button("Attack both", type="primary", width="stretch") or st.session_state.pop(ASKED, False)
+        pressed = st.button("Attack both", type="primary", width="stretch") or state.wants_duel
+        state.wants_duel = False
     messages = right.container(key="messages")
     with messages:
         if not (choice := load_choice(state)):
@@ -91,6 +92,8 @@ def _pick_defence(state: State) -> None:
         if (plain := _plain_of().get(defence, state.model)) != state.model:
             state.use_model(plain)
 
+    if state.model == CERTIFIED_MODEL:  # it has its defence already, so it cannot be the plain one
+        store(CERTIFIED_MODEL)
     if _plain_of().get(state.defence, state.model) != state.model:
         state.defence = FIRST_DEFENCE
     with control("model", "defence"):

@@ -4,6 +4,7 @@ from functools import cache
 
 from PIL import Image
 
+from onepix_core.arrays import Pixels
 from onepix_core.attacks.examples import photo_story
 from onepix_core.images.encoding import jpeg_uri
 from onepix_core.images.gallery import find_sample
@@ -16,11 +17,15 @@ from onepix_core.search.threat import Threat
 from onepix_core.ui.parts.markup import ringed_figure
 
 
-@cache
-def photos_html() -> str:
+def clean_and_dotted() -> tuple[Pixels, Pixels]:
     told = photo_story()
     photo = load_image(find_sample(told.sample).path)
-    dotted = Threat(len(told.edits), told.size).on_photo(photo, told.resize, told.edits)
+    return photo, Threat(len(told.edits), told.size).on_photo(photo, told.resize, told.edits)
+
+
+@cache
+def photos_html() -> str:
+    told, (photo, dotted) = photo_story(), clean_and_dotted()
     steps = {
         "The photo": photo,
         f"With {count(len(told.edits), 'dot')}": dotted,

@@ -1,108 +1,98 @@
-"""The home page's words and pictures. Every figure in them comes from a recorded run or a saved study."""
+"""The home page's five steps. Every figure in them comes from a recorded run or a saved study."""
 
-from collections.abc import Sequence
 from functools import cache
-from html import escape
+from typing import NamedTuple
 
 import numpy as np
 
-from onepix_core.arrays import Pixels
-from onepix_core.attacks.examples import opening_run, story
-from onepix_core.images.encoding import png_uri
-from onepix_core.models.answers import Answers
-from onepix_core.models.registry import DEFAULT_MODEL, HARDENED_MODEL
+from onepix_core.attacks.examples import opening_run, photo_story
+from onepix_core.images.encoding import jpeg_uri, png_uri
+from onepix_core.images.masks import SINGLES
+from onepix_core.models.registry import CERTIFIED_MODEL, DEFAULT_MODEL, HARDENED_MODEL
 from onepix_core.reporting.marks import rings
-from onepix_core.reporting.wording import count, percent
-from onepix_core.search.threat import ONE_PIXEL
+from onepix_core.reporting.names import model_title
+from onepix_core.reporting.proof import mask_picture
+from onepix_core.reporting.wording import count
+from onepix_core.search.threat import ONE_PIXEL, Threat
 from onepix_core.studies.lab.attackers import SQUARES
-from onepix_core.studies.lab.results import LabModel
 from onepix_core.studies.rates import Rate
 from onepix_core.studies.saved import saved_lab, saved_study
-from onepix_core.studies.statistics import success_rate
-from onepix_core.ui.parts.markup import ringed_figure
-
-QUESTIONS = {
-    "Does this work on my phone’s face unlock?": (
-        "Not like this. The attack needs to edit the file that the model receives, and to see the "
-        "model’s scores hundreds of times. A phone offers neither, and it locks after a few failures. We have not "
-        "tested one."
-    ),
-    "Could a speck of dirt make a self-driving car miss a sign?": (
-        "Nothing here shows that. These pixels were chosen for one exact picture, and random ones seldom do anything: "
-        "try Accidents on the Inspect page. Researchers have fooled sign readers with stickers, which is a different "
-        "and much larger change."
-    ),
-    "Then where is it a real risk?": (
-        "Where someone can send files to a model and study its answers, as with a filter for uploads or a check of "
-        "documents. Shrinking a picture usually undoes single pixels, but not dots that were chosen to survive it. "
-        "An engineer can measure it for such a model with `onepix audit`."
-    ),
-    "Why is a person not fooled?": (
-        "You see an object, and one dot does not change that. The model adds up many small local clues, and it never "
-        "met such a dot in training, so nothing taught it to ignore one."
-    ),
-    "Is a model that was not fooled safe?": (
-        "No. It means that one search found nothing. More pixels, more tries or another kind of attack may work, as "
-        "the Defences page shows for every defence that we built."
-    ),
-}
+from onepix_core.studies.statistics import cost_of_half, grouped, success_rate
+from onepix_core.training.noise import with_pixels
+from onepix_core.ui.home.photo import clean_and_dotted
 
 
-def _defence(name: str) -> LabModel:
-    return next(model for model in saved_lab("defences").models if model.name == name)
+class Step(NamedTuple):
+    title: str
+    words: str
+    picture_uri: str
+    rings: str = ""
 
 
 @cache
-def steps_html() -> str:
-    run, told = opening_run(), story()
-    shape, hardened = run.original.shape, told.hardened
-    area = f"{shape[0] * shape[1]:,}"
+def steps() -> tuple[Step, ...]:
+    return _toy(), _real_models(), _uploads(), _training(), _proof()
 
-    def answer(said: Answers) -> str:
-        return f"“{said.label(run.labels)}” ({percent(said.confidences.max())})"
 
-    tried = run.threat.image(run.original, np.concatenate([frame.dots for frame in run.frames]))
-    plain, better = (_defence(name).fooled(ONE_PIXEL).percent for name in (DEFAULT_MODEL, HARDENED_MODEL))
-    steps: tuple[tuple[str, str, Pixels, Sequence[Sequence[int]]], ...] = (
-        (
-            "The model is sure",
-            f"A program has learned to name pictures. It calls this one {answer(run.clean)}.",
-            run.original,
-            [],
-        ),
-        (
-            "One pixel changes",
-            f"A pixel is one dot of the picture. Recolour 1 of the {area}, and it says {answer(run.attacked)}.",
-            run.image,
-            run.edits,
-        ),
-        (
-            "How the search found it",
-            f"It tried a dot, read the answer, and tried more near the best. "
-            f"That took {count(run.found_at or run.queries, 'try', 'tries')}: watch it here.",
-            tried,
-            [],
-        ),
-        (
-            "Why it works",
-            f"The model leans on a few spots, shown bright. Here {told.flips} of the {area} can tip its answer.",
-            told.weak_spots,
-            [],
-        ),
-        (
-            "What helps",
-            f"Training on speckled pictures. That model says {answer(hardened.attacked)} here, "
-            f"and one pixel fools it on {better} of pictures, not {plain}.",
-            hardened.image,
-            hardened.edits,
-        ),
+def _toy() -> Step:
+    run = opening_run()
+    before, after = (answer.label(run.labels) for answer in (run.clean, run.attacked))
+    height, width, _ = run.image.shape
+    return Step(
+        "One pixel fools a toy",
+        f"A small model names this picture “{before}”. Recolour 1 of its {height * width:,} pixels, and it says "
+        f"“{after}”.",
+        png_uri(run.image),
+        rings(run.threat.centres(run.edits), run.image.shape),
     )
-    items = "".join(
-        f"<li>{ringed_figure(png_uri(picture), title, '', rings(run.threat.centres(edits), shape))}"
-        f"<p><b>{number}. {title}</b>{escape(words)}</p></li>"
-        for number, (title, words, picture, edits) in enumerate(steps, 1)
+
+
+def _real_models() -> Step:
+    told, study = photo_story(), saved_study("architectures-fewest")
+    row = next(row for row in study.rows if (row.model, row.image) == (told.model, told.sample))
+    medians = [cost_of_half(rows, "pixels") or 0 for rows in grouped(study.rows, lambda row: row.model).values()]
+    picture = row.threat.image(told.resize(clean_and_dotted()[0]), row.edits)
+    return Step(
+        "Real models fall to a few",
+        f"{count(len(row.edits), 'pixel')} of {picture[..., 0].size:,} make {model_title(told.model)} say "
+        f"“{row.answer}”. A typical photo takes {min(medians)} to {max(medians)}, depending on the model.",
+        jpeg_uri(picture),
+        rings(row.threat.centres(row.edits), picture.shape),
     )
-    return f'<ol class="saliency steps">{items}</ol>'
+
+
+def _uploads() -> Step:
+    told = photo_story()
+    return Step(
+        "Dots survive an upload",
+        f"Sending a photo wipes out single pixels, but not these {count(len(told.edits), 'dot')}. They fooled the "
+        f"model in {told.survived} of {told.copies} shrunk and compressed copies.",
+        jpeg_uri(told.resize(clean_and_dotted()[1])),
+    )
+
+
+def _training() -> Step:
+    plain, hardened = (_fooled(name, ONE_PIXEL).percent for name in (DEFAULT_MODEL, HARDENED_MODEL))
+    return Step(
+        "Training helps",
+        f"Trained on speckled pictures, the toy falls to one pixel on {hardened} of pictures, not {plain}. "
+        f"Three small squares still fool it on {_fooled(HARDENED_MODEL, SQUARES).percent}.",
+        png_uri(with_pixels(opening_run().original[None], np.random.default_rng(0))[0]),
+    )
+
+
+def _proof() -> Step:
+    proved = saved_study("proof").proved(CERTIFIED_MODEL)
+    return Step(
+        "One pixel can be proved harmless",
+        "Masks hide each pixel in turn. If the answer never changes, no single pixel can change it. That is proved "
+        f"for {proved.counted} pictures.",
+        png_uri(mask_picture(opening_run().original, SINGLES[0])),
+    )
+
+
+def _fooled(name: str, threat: Threat) -> Rate:
+    return next(model for model in saved_lab("defences").models if model.name == name).fooled(threat)
 
 
 @cache
@@ -110,9 +100,7 @@ def failures() -> list[tuple[str, str, Rate]]:
     """(what was attacked, with what, how often the attack failed)."""
     photos = saved_study("architectures")
     small = [("The small model", DEFAULT_MODEL), ("The same, hardened", HARDENED_MODEL)]
-    fooled = [
-        (title, str(threat), _defence(name).fooled(threat)) for title, name in small for threat in (ONE_PIXEL, SQUARES)
-    ]
+    fooled = [(title, str(threat), _fooled(name, threat)) for title, name in small for threat in (ONE_PIXEL, SQUARES)]
     for threat in (photos.plan.threats[0], photos.plan.threats[-1]):
         rate = success_rate(row for row in photos.rows if row.threat == threat)
         fooled.append((f"{len(photos.plan.models)} large models, averaged", str(threat), rate))

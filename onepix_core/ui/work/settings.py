@@ -96,11 +96,11 @@ class ChosenSettings:
 
     def fill_unset(self, model: "Classifier") -> None:
         """As `attack` would."""
-        from onepix_core.attacks.defaults import default_budget, default_size
+        from onepix_core.attacks.defaults import settings_for
 
         pixels = "auto" if self.auto else self.pixels
-        budget = default_budget(model, pixels, make_optimizer(self.optimizer), robust=self.robust)
-        usual = {"size": default_size(model, self.robust), "budget": min(budget, MAX_TRIES())}
+        settings = settings_for(model, optimizer=self.optimizer, pixels=pixels, robust=self.robust)
+        usual = {"size": settings.size, "budget": min(settings.budget, MAX_TRIES())}
         vars(self).update({name: usual[name] for name in self.unset})
         self.unset = set()
 

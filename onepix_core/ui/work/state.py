@@ -38,6 +38,8 @@ class State:
     racers: list[str] = field(default_factory=lambda: ["hotspot", "de", "pso", "ga"])
     defence: str = FIRST_DEFENCE
     attacker: str = "hotspot"
+    wants_duel: bool = False
+    """Whether a button elsewhere has asked Defences to attack both."""
     races: dict[str, LiveRace] = field(default_factory=dict)
     """By page."""
     own_studies: dict[str, OwnStudy] = field(default_factory=dict)
