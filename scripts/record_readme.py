@@ -1,4 +1,4 @@
-"""Record the README's animation from the real app. Usage: python -m scripts.record_readme"""
+"""Record the README's animation from the real app, on ResNet-18's example. Usage: python -m scripts.record_readme"""
 
 import io
 import time
@@ -8,21 +8,25 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from onepix_core.paths import APP_ROOT
-from tests.browser.harness import SCREEN, chromium, open_attack, press, serve
+from tests.browser.harness import SCREEN, choose, chromium, open_attack, press, serve
 
 WIDTH = 1024
-FIRST_MS, LAST_MS = 1200, 3500
+FIRST_MS, PAUSE_MS, LAST_MS = 1200, 200, 3500
 
 
 def main() -> None:
     with chromium() as browser, serve() as server:
         page = browser.new_page(viewport=SCREEN)
         open_attack(page, server)
+        choose(page, "Model", "ResNet-18")
+        expect(page.locator(".headline")).to_contain_text("golden retriever")
+        page.mouse.click(0, 0)  # takes the focus ring off the model's box
         opening, shots, times = page.screenshot(), [], []
         press(page, "Run attack")
         while not page.locator("[data-verdict]").count():
             times.append(time.perf_counter())
             shots.append(page.screenshot())
+            page.wait_for_timeout(PAUSE_MS)
         times.append(time.perf_counter())
         expect(page.locator(".saliency img")).to_have_count(3)
         shots = [opening, *shots, page.screenshot()]

@@ -217,7 +217,9 @@ def test_found_edits_paint_the_weak_pixel_in_the_other_class_colour():
 
     images, classes = np.stack([grey(SIDE, SIDE)] * 20), torch.tensor([0, 1] * 10)
     attacked = with_found_edits(images, classes, scores, np.random.default_rng(0))
-    assert attacked[:, 3, 4, ::2].tolist() == [[255, 0], [0, 255]] * 10
+    red_and_blue = attacked[:, 3, 4, ::2].astype(int)
+    assert np.sign(red_and_blue - 100).tolist() == [[1, -1], [-1, 1]] * 10
+    assert {0, 50, 255} <= set(red_and_blue.ravel()), "in extreme colours and in mild ones"
     assert (attacked != images).any(axis=3).mean() < 0.1
 
 

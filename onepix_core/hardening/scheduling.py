@@ -18,6 +18,8 @@ from onepix_core.studies.executors import local_workers, one_thread
 from onepix_core.training.tuning import Tuning, images_a_step
 
 TRAINING_SHARE, ATTACKS_SHARE, ACCURACY_SHARE = 0.75, 0.2, 0.05
+TIMING_SHARE = 0.015
+"""The first steps are slow, and a machine's speed wavers, so a timing of one second can halve the training."""
 PROBED_IMAGES = 32
 MOST_PASSES = 100
 """Over the training images. More would teach a small folder by heart."""
@@ -48,7 +50,8 @@ def make_schedule(model: Classifier, split: Split, settings: Settings, device: s
     attacked = min(held_out, settings.attacked or int(np.clip(fitting, LEAST_ATTACKED, MOST_ATTACKED)))
     uploaded = math.ceil(attacked / ATTACKED_FOR_EACH_UPLOADED)
 
-    step = Tuning(bare, probe.images, probe.classes, steps=1, masks=settings.certify).seconds_a_step(device)
+    trial = Tuning(bare, probe.images, probe.classes, steps=1, masks=settings.certify)
+    step = trial.seconds_a_step(device, 0 if settings.steps else TIMING_SHARE * seconds)
     sample, available, training = images_a_step(bare), len(split.training), TRAINING_SHARE * seconds
     affordable = max((training - available * reading) / step, training / (step + sample * reading))
     steps = settings.steps or math.ceil(min(affordable, MOST_PASSES * available / sample))

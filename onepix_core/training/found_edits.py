@@ -10,10 +10,12 @@ from onepix_core.search.threat import Threat, dot_size
 from onepix_core.training.loop import Scores
 from onepix_core.training.noise import SMALL_SIDE
 
-MOST_PIXELS, MOST_DOTS = 16, 8
+MOST_PIXELS, MOST_DOTS = 24, 8
 """On an image of SMALL_SIDE. They grow with the side."""
-PIXELS_SHARE = 0.3
+PIXELS_SHARE = 0.45
 """Of the images; the others get dots."""
+STRENGTHS = (0.3, 0.5, 1, 1)
+"""How far an edit goes towards its extreme colour. A network that met only extreme ones would fall to mild ones."""
 SCATTER = 0.25
 """Chance in the choice of places, or the network would learn to mislead its own gradient and be no safer."""
 
@@ -29,7 +31,8 @@ def with_found_edits(images: Pixels, classes: Tensor, scores: Scores, rng: np.ra
         gains = space.corner_gains(gradient, image).reshape(-1, space.places)
         promise = np.log(gains.max(axis=0).clip(1e-30)) + SCATTER * rng.gumbel(size=space.places)
         places = best_first(promise, threat.pixels)
-        image[:] = threat.image(image, space.corner_edits(gains[:, places].argmax(axis=0) * space.places + places))
+        extreme = threat.image(image, space.corner_edits(gains[:, places].argmax(axis=0) * space.places + places))
+        image[:] = np.rint(image + rng.choice(STRENGTHS) * (extreme.astype(int) - image))
     return attacked
 
 

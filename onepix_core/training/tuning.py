@@ -26,11 +26,13 @@ from onepix_core.training.loop import Diverged, Loss, Scores, Task, run_epochs
 from onepix_core.training.noise import with_stray_edits
 from onepix_core.training.recipes import Recipe
 
-TUNING = Recipe(1, 0.007, clip=5, agreement=0.5, tuning=True)
+TUNING = Recipe(1, 0.007, clip=5, agreement=0.7, tuning=True)
+LIKE_THE_OLD_MODEL = 0.5
+"""The weight of the difference from the scores that the old model gives the clean image."""
 MASKS_AGREEMENT = 2.5
 """The weight of the difference between an image's scores under two pairs of masks. A proof needs them all to agree."""
 SMALL_SAMPLE, LARGE_SAMPLE = 32, 16
-TIMED_STEPS = 4
+LEAST_TIMED_STEPS, MOST_TIMED_STEPS = 4, 100
 
 
 def images_a_step(model: Classifier) -> int:
@@ -66,16 +68,21 @@ class Tuning:
         network.to(memory_format=torch.contiguous_format)
         return network.get_submodule("body")
 
-    def seconds_a_step(self, device: str) -> float:
-        """From a few steps on a copy that is thrown away. The first, and any pause, are left out by the median."""
+    def seconds_a_step(self, device: str, timing_seconds: float) -> float:
+        """Timed on copies that are thrown away: for about `timing_seconds` if a few steps take less than that."""
+        first = self._median_step(device, LEAST_TIMED_STEPS)
+        steps = min(MOST_TIMED_STEPS, int(timing_seconds / first))
+        return self._median_step(device, steps) if steps > LEAST_TIMED_STEPS else first
+
+    def _median_step(self, device: str, steps: int) -> float:
         times: list[float] = []
-        replace(self, steps=TIMED_STEPS).run(device, on_progress=lambda *_: times.append(time.perf_counter()))
+        replace(self, steps=steps).run(device, on_progress=lambda *_: times.append(time.perf_counter()))
         return median(later - earlier for earlier, later in pairwise(times))
 
     def _loss(self, device: str) -> Loss:
-        """The copy sees changed images, and should score them as the old model scores the clean ones.
+        """The copy sees two views of each image. It should get both right, and give both the same scores.
 
-        Asking it only to agree with itself, as `train` does, costs a short training far more accuracy.
+        Agreeing with itself alone would cost a short training much accuracy, so it is also held near the old model.
         """
         old_model = Scorer(self.model, self.images[0], len(self.images), device, windows=False)
 
@@ -83,25 +90,23 @@ class Tuning:
             # No mirrors: to a model of digits or road signs, a mirrored image is another class.
             clean = augment(self.images[batch], rng, cutout=False, mirror=False)
             classes = torch.from_numpy(self.classes[batch])
-            wanted = torch.from_numpy(Answers.joined(old_model(clean)).logits)
-
-            def against_truth(logits: Tensor) -> Tensor:
-                drift = disagreement(wanted.to(logits), logits)
-                return functional.cross_entropy(logits, classes.to(logits.device)) + TUNING.agreement * drift
-
-            if not self.masks:
-                return against_truth(scores(_attacked(clean, classes, scores, rng)))
-            first, second = scores(_under_two_pairs(clean, rng)).chunk(2)
-            return (against_truth(first) + against_truth(second)) / 2 + MASKS_AGREEMENT * disagreement(first, second)
+            views = _under_two_pairs(clean, rng) if self.masks else _clean_and_attacked(clean, classes, scores, rng)
+            logits = scores(views)
+            old_logits = torch.from_numpy(Answers.joined(old_model(clean)).logits).to(logits)
+            return (
+                functional.cross_entropy(logits, classes.to(logits.device).repeat(2))
+                + LIKE_THE_OLD_MODEL * disagreement(old_logits.repeat(2, 1), logits)
+                + (MASKS_AGREEMENT if self.masks else TUNING.agreement) * disagreement(*logits.chunk(2))
+            )
 
         return loss
 
 
-def _attacked(images: Pixels, classes: Tensor, scores: Scores, rng: np.random.Generator) -> Pixels:
-    """A quarter stay clean, a quarter get random edits, and half get those that would hurt the network most."""
-    quarter, half = len(images) // 4, len(images) // 2
+def _clean_and_attacked(images: Pixels, classes: Tensor, scores: Scores, rng: np.random.Generator) -> Pixels:
+    """(2n, h, w, 3): the images, and then half of them with random edits and half with those that hurt most."""
+    half = len(images) // 2
     found = with_found_edits(images[half:], classes[half:], scores, rng)
-    return np.concatenate([images[:quarter], with_stray_edits(images[quarter:half], rng), found])
+    return np.concatenate([images, with_stray_edits(images[:half], rng), found])
 
 
 def _under_two_pairs(images: Pixels, rng: np.random.Generator) -> Pixels:
