@@ -1,4 +1,4 @@
-"""Record the README's animation from the real app, on ResNet-18's example. Usage: python -m scripts.record_readme"""
+"""Record the README's animation from the real app, on a photograph. Usage: python -m scripts.record_readme"""
 
 import io
 import time
@@ -8,7 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from onepix_core.paths import APP_ROOT
-from tests.browser.harness import SCREEN, choose, chromium, open_attack, press, serve
+from tests.browser.harness import SCREEN, choose, chromium, open_attack, press, serve, settle
 
 WIDTH = 1024
 FIRST_MS, PAUSE_MS, LAST_MS = 1200, 200, 3500
@@ -19,8 +19,9 @@ def main() -> None:
         page = browser.new_page(viewport=SCREEN)
         open_attack(page, server)
         choose(page, "Model", "ResNet-18")
-        expect(page.locator(".headline")).to_contain_text("golden retriever")
-        page.mouse.click(0, 0)  # takes the focus ring off the model's box
+        page.get_by_title("goldfish").first.click()
+        expect(page.locator(".headline")).to_contain_text("goldfish")
+        settle(page)
         opening, shots, times = page.screenshot(), [], []
         press(page, "Run attack")
         while not page.locator("[data-verdict]").count():

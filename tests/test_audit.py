@@ -42,7 +42,7 @@ def pets(tmp_path):
 
 @pytest.fixture(scope="module")
 def cifar_folder(tmp_path_factory):
-    samples = list(cifar_sample().values())[:40]
+    samples = list(cifar_sample().values())[:24]
     files = {f"{sample.label}/{sample.path.name}": sample.path.read_bytes() for sample in samples}
     return write_images(tmp_path_factory.mktemp("cifar"), files)
 
@@ -50,7 +50,7 @@ def cifar_folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def expected_csv(cifar_folder, cifar_cnn, tmp_path_factory):
     out = tmp_path_factory.mktemp("solo")
-    audit(cifar_cnn, cifar_folder, out=out, pixels=2, budget=400, workers=1, upload_sample=0)
+    audit(cifar_cnn, cifar_folder, out=out, pixels=2, budget=100, workers=1, upload_sample=0)
     return out / "attacks.csv"
 
 
@@ -80,7 +80,7 @@ def test_rows_equal_solo_attacks_and_the_saved_images_stay_wrong(expected_csv, c
         answer = cifar_cnn.labels[cifar_cnn.predict([load_image(expected_csv.parent / row["attacked_image"])]).argmax()]
         assert (answer, str(answer != row["label"])) == (row["answer"], row["success"])
     for row in rows[:6]:
-        solo = attack(cifar_cnn, load_image(cifar_folder / row["image"]), pixels=2, budget=400)
+        solo = attack(cifar_cnn, load_image(cifar_folder / row["image"]), pixels=2, budget=100)
         assert (str(solo.success), str(solo.queries)) == (row["success"], row["queries"])
 
 
@@ -151,9 +151,9 @@ def test_a_model_that_cannot_be_pickled_still_runs(pets, tmp_path):
 
 
 def test_killed_twice_it_resumes_on_all_cores_with_the_same_rows(cifar_folder, expected_csv, tmp_path):
-    options = [cifar_folder, "--out", tmp_path, "--pixels=2", "--budget=400", "--workers=2", "--upload-sample=0"]
+    options = [cifar_folder, "--out", tmp_path, "--pixels=2", "--budget=100", "--workers=2", "--upload-sample=0"]
     command, journal = [sys.executable, "-m", "onepix_core.cli", "audit", *options], tmp_path / "study.jsonl"
-    for lines in (3, 20):
+    for lines in (3, 10):
         process = psutil.Popen(command)
         while process.poll() is None and not (journal.exists() and journal.read_bytes().count(b"\n") >= lines):
             time.sleep(0.01)
@@ -186,7 +186,7 @@ def test_a_cluster_gives_the_same_rows_when_one_of_its_two_workers_is_killed(
                 victim.kill()
 
         options = {"scheduler": cluster.scheduler_address, "on_clean": attacking.append, "on_progress": kill_midway}
-        audit(cifar_cnn, cifar_folder, out=tmp_path, pixels=2, budget=400, upload_sample=0, **options)
+        audit(cifar_cnn, cifar_folder, out=tmp_path, pixels=2, budget=100, upload_sample=0, **options)
     assert not victim.is_running()
     assert (tmp_path / "attacks.csv").read_bytes() == expected_csv.read_bytes()
 

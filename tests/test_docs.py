@@ -10,6 +10,7 @@ from urllib.parse import parse_qs
 import pytest
 import typer
 
+from onepix_core.attacks import defaults
 from onepix_core.attacks.links import read_link
 from onepix_core.cli.main import commands
 from onepix_core.colour.annotations import Annotations
@@ -62,7 +63,8 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page, onepix):
+def test_examples_run_and_links_lead_somewhere(page, onepix, monkeypatch):
+    monkeypatch.setattr(defaults, "is_small", lambda _: False)  # which gives `guided` its shorter default searches
     Path("photos").mkdir()
     for name in ("cat.jpg", "photos/1.png"):
         shutil.copy("in.png", name)

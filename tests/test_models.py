@@ -158,6 +158,7 @@ def test_hub_progress_never_runs_backwards(monkeypatch):
         written.close()
         return "weights"
 
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", lambda _: None)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", two_bars)
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
     shares = []
@@ -165,11 +166,13 @@ def test_hub_progress_never_runs_backwards(monkeypatch):
     assert (shares, set(shares)) == (sorted(shares), {0, 0.4, 0.8, 1})
 
 
-def test_a_failed_hub_download_says_so(monkeypatch):
+@pytest.mark.parametrize("offline", [False, True])
+def test_a_failed_hub_download_says_so_and_is_not_begun_offline(monkeypatch, offline):
     def refuse(*_, **__):
         raise ConnectionError
 
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", refuse if offline else lambda _: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", (lambda *_, **__: "begun") if offline else refuse)
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
     with pytest.raises(OnepixError, match="resnet152 could not be downloaded"):
         load_model("resnet152")

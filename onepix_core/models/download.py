@@ -29,7 +29,7 @@ def cached_from_url(url: str) -> Path | None:
 
 
 def from_hub(repository: str, name: str, on_progress: Progress | None) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from tqdm import tqdm
 
     done = size = 0
@@ -51,6 +51,7 @@ def from_hub(repository: str, name: str, on_progress: Progress | None) -> Path:
     if cached := cached_from_hub(repository):
         return cached
     try:
+        get_hf_file_metadata(hf_hub_url(repository, _HUB_FILE))  # offline, the download would retry for 23 s
         return Path(hf_hub_download(repository, _HUB_FILE, tqdm_class=Reporter))
     except Exception as error:  # the client's errors come from several HTTP libraries and share no base
         raise _failed(name) from error

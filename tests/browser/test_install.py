@@ -12,10 +12,11 @@ from onepix_core.paths import APP_ROOT
 from tests.browser.harness import open_attack, run_to_verdict, serve
 
 SHIPPED = ("onepix_core", "pages", "assets", ".streamlit", "streamlit_app.py", "pyproject.toml", "README.md")
+PIP_OPTIONS = ("--no-deps", "--no-build-isolation", "--disable-pip-version-check")
 
 
 def pip(*arguments):
-    subprocess.run([sys.executable, "-m", "pip", "-q", *arguments, "--no-deps"], check=True, capture_output=True)
+    subprocess.run([sys.executable, "-m", "pip", "-q", *arguments, *PIP_OPTIONS], check=True, capture_output=True)
 
 
 def as_wheel(tmp_path):
