@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from onepix_core import attack, audit, defend, load_image, load_model, vulnerability_map
+from onepix_core import attack, audit, certify, defend, load_image, load_model, vulnerability_map
 from onepix_core.colour.cars import Cars
 from onepix_core.colour.evaluation import evaluate
 from onepix_core.colour.recogniser import Recogniser
@@ -22,17 +22,19 @@ from onepix_core.explain.saliency import saliency
 from onepix_core.images.gallery import photographs
 from onepix_core.reporting.slides import animation, slide
 
-REPEATS = 3
+REPEATS, LONG_SECONDS = 3, 10
 
 
 def seconds(work):
-    """The median. Each repeat has a new folder, so that nothing is resumed."""
+    """The median, or a single run if that is long. Each repeat has a new folder, so that nothing is resumed."""
     times = []
     for _ in range(REPEATS):
         with tempfile.TemporaryDirectory() as folder:
             started = time.perf_counter()
             work(folder)
             times.append(time.perf_counter() - started)
+        if times[0] > LONG_SECONDS:
+            break
     return f"{statistics.median(times):.2f}"
 
 
@@ -80,6 +82,10 @@ def cases(cifar, cars, scratch):
         arguments = ["explain", file, "--budget=100", "--out=why.png", *name]
         yield f"explain, {model.name}", arguments, partial(explain, model, file)
     yield "map", ["map", tiny[0]], lambda _: vulnerability_map(small, load_image(tiny[0]))
+    certified = load_model("cifar-cnn-certified")
+    for some in (tiny[:1], tiny[:200]):
+        arguments = ["certify", *some, "--model", certified.name]
+        yield f"certify {len(some)}", arguments, lambda _, s=some: [certify(certified, file) for file in s]
     for count in (5, 200):
         folder = linked(tiny[:count], scratch / str(count))
         command = ["audit", folder, "--out=out", "--pixels=1", "--upload-sample=0"]

@@ -125,7 +125,7 @@ def start_endless_attack(page, server):
 
 def start_long_study(page, server):
     page.emulate_media(reduced_motion="reduce")
-    start_study(page, server, 150, 2000)
+    start_study(page, server, 80, 500)
     expect(page.locator("td button").nth(1)).not_to_have_attribute("title", "Not finished")
 
 

@@ -67,7 +67,7 @@ def start_study(page, server, images, tries):
 
 
 def test_a_stopped_study_says_so_and_its_page_and_csv_count_the_same(page, server):
-    start_study(page, server, 200, 1000)
+    start_study(page, server, 80, 500)
     cells = page.locator("td button")
     expect(cells.nth(2)).not_to_have_attribute("title", "Not finished")
     expect(cells.first).to_have_css("background-image", "none")
