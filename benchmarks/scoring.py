@@ -88,5 +88,5 @@ def peak(budget):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("rates", "plain", "memory"):
+    for part in sys.argv[1:] or ("memory", "rates", "plain"):  # a child inherits its parent's peak memory
         {"rates": rates, "plain": plain, "memory": memory}[part]()

@@ -6,11 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from onepix_core.arrays import Progress, TitledProgress
+if TYPE_CHECKING:
+    from onepix_core.arrays import Progress, TitledProgress
 
 LINE_SECONDS = 15
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
@@ -21,13 +22,13 @@ def emit(as_json: bool, record: dict[str, Any], text: str) -> None:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Progress]:
+def progress_bar(title: str) -> Iterator["Progress"]:
     with titled_progress_bar(title) as advance:
         yield partial(advance, title)
 
 
 @contextmanager
-def titled_progress_bar(title: str = "") -> Iterator[TitledProgress]:
+def titled_progress_bar(title: str = "") -> Iterator["TitledProgress"]:
     """On a terminal, a bar that leaves no trace. In a log, a line now and then."""
     from rich.console import Console
     from rich.markup import escape
