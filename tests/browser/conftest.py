@@ -10,7 +10,8 @@ def browser():
     if not (executable := find_chromium("chromium-headless-shell")):
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("Chromium is not on PATH; install it or set ONEPIX_CHROMIUM.")
-    with chromium(executable, ["--process-per-site"]) as browser:
+    # A test's page is gone before optimising its scripts has paid off.
+    with chromium(executable, ["--process-per-site", "--js-flags=--no-opt --no-maglev"]) as browser:
         yield browser
 
 

@@ -90,6 +90,7 @@ def test_a_teachers_link_repeats_the_run_and_hides_controls(page, server, cifar_
 
 
 def test_a_bad_link_names_its_faults_and_visitors_cannot_name_models_or_pass_the_caps(page, class_server):
+    page.emulate_media(reduced_motion="reduce")
     page.goto(f"{class_server.url}/Attack?image=00003&budget=90001&model=timm:resnet18&target=unicorn&colour=**red**")
     alert = page.get_by_test_id("stAlert")
     for fault in ("from 1 to 90,000", "timm:resnet18", "unicorn", "'colour'"):
@@ -124,7 +125,6 @@ def start_endless_attack(page, server):
 
 
 def start_long_study(page, server):
-    page.emulate_media(reduced_motion="reduce")
     start_study(page, server, 80, 500)
     expect(page.locator("td button").nth(1)).not_to_have_attribute("title", "Not finished")
 

@@ -39,6 +39,7 @@ def test_headlines_are_plain_and_their_tests_lie_below(page, server):
         wins = [row.success for row in saved_study(study).rows if wanted.items() <= dict(row).items()]
         return f"{sum(wins) / len(wins):.0%}"
 
+    page.emulate_media(reduced_motion="reduce")
     for name, figure in (
         ("Race", f"blind guessing fools the model on {share('race-three-pixels', optimizer='random')} of pictures"),
         ("Architectures", "times as many pixels as"),
@@ -57,6 +58,7 @@ def headline(page):
 
 
 def start_study(page, server, images, tries):
+    page.emulate_media(reduced_motion="reduce")
     page.goto(f"{server.url}/Race")
     expect(page.locator(".lane")).to_have_count(4)
     pick(page, "Run your own")
@@ -125,6 +127,7 @@ def test_the_app_opens_on_a_users_own_model(page, tmp_path):
 
 
 def test_settings_follow_a_visitor_from_page_to_page(page, server):
+    page.emulate_media(reduced_motion="reduce")
     open_attack(page, server)
     for pixels, name in enumerate(("Race", "Defences", "Attack"), 2):
         enter(page, Pixels=pixels)
