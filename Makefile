@@ -8,14 +8,13 @@ unexport PYTHONDONTWRITEBYTECODE
 run: .venv/.app
 	$(BIN)/onepix app $(ARGS)
 
-# One worker more than CI has cores, since browser tests often wait. The pad keeps malloc from handing back and
-# fetching the same memory for every batch.
+# One worker more than CI has cores, since browser tests often wait.
 test: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	OMP_NUM_THREADS=1 MALLOC_TOP_PAD_=134217728 $(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 .venv/.app: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -e .

@@ -95,7 +95,9 @@ def test_models_optimizers_defences_and_methods_are_all_listed(onepix):
         assert [name for name in names if name not in unwrapped] == []
 
 
-@pytest.mark.parametrize(("module", "slow"), [("cli.main", {"numpy"}), ("attacks.result", {"torch", "scipy"})])
+@pytest.mark.parametrize(
+    ("module", "slow"), [("cli.main", {"torch", "scipy", "numpy"}), ("attacks.result", {"torch", "scipy"})]
+)
 def test_help_and_the_first_paint_need_no_slow_library(module, slow):
     code = f"import sys, onepix_core.{module}; print({slow} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

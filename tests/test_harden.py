@@ -219,7 +219,7 @@ def test_found_edits_paint_the_weak_pixel_in_the_other_class_colour():
     attacked = with_found_edits(images, classes, scores, np.random.default_rng(0))
     red_and_blue = attacked[:, 3, 4, ::2].astype(int)
     assert np.sign(red_and_blue - 100).tolist() == [[1, -1], [-1, 1]] * 10
-    assert {0, 50, 255} <= set(red_and_blue.ravel()), "in extreme colours and in mild ones"
+    assert {tuple(sorted(pair)) for pair in red_and_blue.tolist()} == {(0, 255), (50, 178), (70, 146)}
     assert (attacked != images).any(axis=3).mean() < 0.1
 
 
